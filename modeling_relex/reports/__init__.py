@@ -1,0 +1,1 @@
+"""What people look at: the data check, score tables and the page."""

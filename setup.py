@@ -1,0 +1,35 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+setup(
+    name="modeling_relex",
+    version="0.1.0",
+    description="Joint entity and relation extraction, tied to characters, as standard Hugging Face models",
+    long_description=(Path(__file__).parent / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=find_packages(include=["modeling_relex*"]),
+    package_data={"": ["py.typed", "*.jsonl", "*.txt", "*.md", "*.jinja", "*.css", "*.js"]},
+    install_requires=[
+        "accelerate>=1.10,<2",
+        "datasets>=4,<6",
+        "evaluate>=0.4.6,<0.5",
+        "huggingface_hub>=1.5,<3",
+        "jinja2>=3.1,<4",
+        "networkx>=3.2,<4",
+        "numpy>=1.26,<3",
+        "pyarrow>=21",
+        "pyyaml>=6,<7",
+        "regex>=2025.10",
+        "rich>=13.8",
+        "torch>=2.6,<3",
+        "transformers>=5.17,<6",
+        "typer>=0.20,<1",
+    ],
+    extras_require={
+        "dev": ["hypothesis>=6.100", "mypy>=1.15", "pytest>=8", "pytest-xdist>=3.6", "ruff>=0.12", "types-PyYAML"],
+    },
+    entry_points={"console_scripts": ["relex = modeling_relex.cli:main"]},
+)
