@@ -1,0 +1,74 @@
+"""Our own JSON lines, and any other records that hold a text."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ..document import Document, RelexError
+from .draft import ANY_COUNTING, Draft
+from .fields import get, items, pairs, span, typed
+from .output import Output
+
+FIELDS = ("id", "text", "entities", "relations", "sentences", "meta")
+
+
+def parse(record: Mapping[str, Any], draft: Draft) -> None:
+    column = draft.reading.text_column
+    draft.describe(record.get("id"), record.get("meta"))
+    key = text_key(record, column)
+    if column is None:
+        draft.leave_out(record, FIELDS)
+    elif others := {name: value for name, value in record.items() if name != key and name not in FIELDS}:
+        draft.describe(draft.id, {**others, **(draft.meta or {})})
+    draft.text, draft.countings = get(record, key, str), ANY_COUNTING
+    if draft.reading.text_only:
+        return
+    draft.sentences = None if record.get("sentences") is None else pairs(record, "sentences")
+    for index, item in enumerate(items(record, "entities")):
+        with draft.annotation(f"entity {index}") as name:
+            start, end = span(item)
+            spans = pairs(item, "fragments") or [(start, end)]
+            if (min(spans)[0], max(last for _, last in spans)) != (start, end):
+                raise RelexError('"start" and "end" must be those of its first and last fragment.')
+            draft.entity(name, spans, item.get("label"), quote=item.get("text"), score=item.get("score"))
+    read_relations(record, draft, "label")
+
+
+def read_relations(record: Mapping[str, Any], draft: Draft, label: str) -> None:
+    """Relations whose `head` and `tail` are positions in the list of entities."""
+    for index, item in enumerate(items(record, "relations")):
+        with draft.annotation(f"relation {index}") as name:
+            head, tail = span(item, "head", "tail")
+            draft.relation(name, f"entity {head}", f"entity {tail}", item.get(label), score=item.get("score"))
+
+
+def text_key(names: Iterable[str], column: str | None) -> str:
+    """The field that holds the text: the one asked for, in any letter case."""
+    names, wanted = list(names), column or "text"
+    if wanted in names:
+        return wanted
+    for name in names:
+        if typed(name, str, "a field's name").strip().casefold() == wanted.strip().casefold():
+            return name
+    found = ", ".join(f"{name!r:.40}" for name in names[:12]) or "none"
+    raise RelexError(f'there is no "{wanted}" field; its fields are {found}. Name the text with --text-column.')
+
+
+def dumps(value: Any) -> str:
+    """JSON on one line, also for readers that take Unicode's line separators for line ends."""
+    try:
+        line = json.dumps(value, ensure_ascii=False, default=_plain)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise RelexError(f'"meta" cannot be written as JSON: {error}.') from None
+    return line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+
+
+def _plain(value: Any) -> Any:
+    """Metadata from a table may hold dates, decimals or NumPy's numbers."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def write(documents: Iterable[Document], output: Output) -> None:
+    with output.text() as file:
+        for document in documents:
+            file.write(dumps(document.to_dict()) + "\n")

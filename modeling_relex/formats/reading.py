@@ -1,0 +1,137 @@
+"""Read documents, and decide what a fault does."""
+
+import io
+import logging
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ..document import Document, RelexError
+from .draft import Draft
+from .inputs import drafts
+from .offsets import counting_named
+from .registry import READABLE, format_named
+from .source import Reading
+
+logger = logging.getLogger(__name__)
+
+_LISTED = 20
+
+
+def read(
+    source: Any,
+    format: str | None = None,
+    *,
+    encoding: str = "utf-8",
+    offsets: str | None = None,
+    text_column: str | None = None,
+    skip_invalid: bool = False,
+    text_only: bool = False,
+) -> list[Document]:
+    """Read a file, a folder, `"-"` for standard input, a list of those, or a `datasets.Dataset`.
+
+    Args:
+        format: Overrides the format that the structure shows.
+        encoding: How the files are encoded.
+        offsets: What offsets count, such as `"utf-16"`. By default, whatever fits the text.
+        text_column: The column or field that holds the text. The other columns go to `meta`.
+        skip_invalid: Drop and count faulty annotations and records, instead of refusing the data.
+        text_only: Read only text, id and meta, and keep the records that nobody has annotated.
+
+    Raises:
+        RelexError: One for all faults, listing the first 20.
+    """
+    faults = _Faults()
+    reading = _reading(encoding, offsets, text_column, text_only)
+    documents = list(_documents(_drafts(source, format, reading), reading, skip_invalid, faults.add))
+    if faults.count:
+        remedy = "Correct the data, or pass --skip-invalid to drop what is faulty."
+        raise RelexError(
+            f"{faults.count:,} {'fault' if faults.count == 1 else 'faults'} in the data:{faults}\n{remedy}"
+        )
+    _report(reading)
+    return documents
+
+
+def iter_documents(
+    source: Any,
+    format: str | None = None,
+    *,
+    encoding: str = "utf-8",
+    offsets: str | None = None,
+    text_column: str | None = None,
+    skip_invalid: bool = False,
+    text_only: bool = False,
+    on_fault: Callable[[str], object] | None = None,
+) -> Iterator[Document]:
+    """Like `read`, one document at a time. Wrong paths and settings raise at once.
+
+    A record with faults is left out, and `on_fault` gets one message for it. Without `on_fault`, that message is
+    raised. With `skip_invalid`, faults are only counted and logged, as in `read`.
+    """
+    reading = _reading(encoding, offsets, text_column, text_only)
+    found = _drafts(source, format, reading)
+
+    def report(messages: list[str]) -> None:
+        faults = _Faults()
+        faults.add(messages[1:])
+        if on_fault is None:
+            raise RelexError(f"{messages[0]}{faults}")
+        on_fault(f"{messages[0]}{faults}")
+
+    def documents() -> Iterator[Document]:
+        yield from _documents(found, reading, skip_invalid, report)
+        _report(reading)
+
+    return documents()
+
+
+class _Faults:
+    """A count of faults, which prints as a list of the first ones."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.first: list[str] = []
+
+    def add(self, messages: list[str]) -> None:
+        self.count += len(messages)
+        self.first += messages[: _LISTED - len(self.first)]
+
+    def __str__(self) -> str:
+        rest = [f"... and {self.count - _LISTED:,} more."] if self.count > _LISTED else []
+        return "".join(f"\n  {line}" for line in self.first + rest)
+
+
+def _reading(encoding: str, offsets: str | None, text_column: str | None, text_only: bool) -> Reading:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding)
+    except (LookupError, ValueError):
+        raise RelexError(f"--encoding {encoding!r} is unknown. Common ones are utf-8, cp1252 and utf-16.") from None
+    return Reading(encoding, None if offsets is None else counting_named(offsets), text_column, text_only)
+
+
+def _drafts(source: Any, format: str | None, reading: Reading) -> Iterator[Draft]:
+    return drafts(source, None if format is None else format_named(format, READABLE, "read"), reading)
+
+
+def _documents(
+    found: Iterator[Draft], reading: Reading, skip_invalid: bool, on_faults: Callable[[list[str]], None]
+) -> Iterator[Document]:
+    dropped = _Faults()
+    for draft in found:
+        document = draft.finish()
+        if draft.faults and not skip_invalid:
+            on_faults(draft.faults)
+            continue
+        dropped.add(draft.faults)
+        if document is not None:
+            reading.note("Dropped faulty annotations", len(draft.faults))
+            yield document
+        elif draft.faults:
+            reading.note("Dropped faulty records or files")
+    if dropped.count:
+        logger.warning("--skip-invalid passed over these faults:%s", dropped)
+
+
+def _report(reading: Reading) -> None:
+    for what, count in reading.notes.items():
+        logger.warning("%s: %s", what, f"{count:,}")

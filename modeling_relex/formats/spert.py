@@ -1,0 +1,29 @@
+"""SpERT JSON: tokens, and entities as token ranges with an exclusive end."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from .draft import Draft
+from .fields import get, items, span
+from .jsonl import read_relations
+
+FIELDS = ("orig_id", "id", "meta", "tokens", "entities", "relations")
+
+
+def recognises(record: Mapping[str, Any]) -> bool:
+    entities = record.get("entities")
+    first = entities[0] if isinstance(entities, list) and entities else None
+    return "tokens" in record and ("text" not in record or (isinstance(first, dict) and "type" in first))
+
+
+def parse(record: Mapping[str, Any], draft: Draft) -> None:
+    draft.describe(record.get("orig_id", record.get("id")), record.get("meta"))
+    draft.leave_out(record, FIELDS)
+    draft.join(get(record, "tokens", list))
+    if draft.reading.text_only:
+        return
+    for index, item in enumerate(items(record, "entities")):
+        with draft.annotation(f"entity {index}") as name:
+            start, end = span(item)
+            draft.entity(name, [draft.tokens(start, end - 1)], item.get("type"), score=item.get("score"))
+    read_relations(record, draft, "type")

@@ -1,0 +1,12 @@
+"""Plain text: one file is one document."""
+
+from collections.abc import Iterator
+
+from .draft import Draft
+from .source import Source
+
+
+def read(source: Source) -> Iterator[Draft]:
+    draft = Draft(source.name, source.reading, source.id)
+    draft.text = source.text()
+    yield draft
