@@ -236,7 +236,8 @@ def _maximum_matching(candidates: Mapping[Item, list[Item]]) -> dict[Item, Item]
     hopeless: set[Item] = set()  # gold from which one search found no free item: no later search can
     for root in candidates:
         reached_from: dict[Item, Item] = {}
-        queue, free = deque([root]), None
+        queue = deque([root])
+        free: Item | None = None
         while queue and free is None:
             prediction = queue.popleft()
             for gold in candidates[prediction]:

@@ -1,0 +1,129 @@
+"""`relex evaluate`: score a model, or saved predictions, against gold."""
+
+import json
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.progress import track
+
+from ..document import Document, RelexError
+from ..formats import read
+from ..metrics.explain import explain
+from ..metrics.scoring import ScoringError, pair_up
+from ..reports.score_tables import score_tables
+from .options import Encoding, From, Given, Json, Offsets, SkipInvalid, Symmetric, TextColumn
+
+logger = logging.getLogger(__name__)
+
+
+def evaluate(
+    gold: Annotated[str, typer.Argument(metavar="GOLD", help="Annotated documents: a file, a folder or -.")],
+    model: Annotated[
+        str | None, typer.Option("--model", metavar="MODEL", help="A model's folder or Hub id, to run on the gold.")
+    ] = None,
+    predictions: Annotated[
+        str | None, typer.Option("--predictions", metavar="DATA", help="Saved predictions for the gold's texts.")
+    ] = None,
+    given: Given = None,
+    symmetric: Symmetric = None,
+    threshold: Annotated[
+        float | None, typer.Option("--threshold", metavar="P", help="Lowest score of a relation that is kept.")
+    ] = None,
+    as_json: Json = False,
+    source_format: From = None,
+    encoding: Encoding = "utf-8",
+    offsets: Offsets = None,
+    text_column: TextColumn = None,
+    skip_invalid: SkipInvalid = False,
+) -> None:
+    """Score a model or its predictions: by label, with 95% intervals, and with the cause of each relation error."""
+    _check_options(model, predictions, given, threshold)
+    reading: dict[str, Any] = {
+        "format": source_format,
+        "encoding": encoding,
+        "offsets": offsets,
+        "text_column": text_column,
+        "skip_invalid": skip_invalid,
+    }
+    references = read(gold, **reading)
+    if not references:
+        raise RelexError(f"{gold} holds no documents. Give the annotated documents to score against.")
+    if not any(document.entities for document in references):
+        logger.warning("%s holds no annotations, so every prediction counts as wrong.", gold)
+    predicted: list[Any]
+    if predictions is not None:
+        predicted, learned = [_cut(document, threshold) for document in read_predictions(predictions, reading)], []
+    else:
+        predicted, learned = _predict(str(model), references, given, threshold)
+    warn_of_unused(symmetric or (), references)
+    with comparing(predictions or model, gold):
+        pairs = pair_up(predicted, references, [*(symmetric or ()), *learned])
+    report = explain(pairs)
+    if as_json:
+        print(json.dumps(report))
+    else:
+        console = Console()
+        console.width = console.width if console.is_terminal else 200  # a file has room for long labels
+        console.print(score_tables(report, len(pairs)))
+
+
+def read_predictions(source: str, reading: dict[str, Any]) -> list[Document]:
+    """The reading options describe the gold. Predictions take them only if they cannot be read without."""
+    try:
+        return read(source, skip_invalid=reading["skip_invalid"])
+    except RelexError:
+        if source != "-":
+            with suppress(RelexError):
+                return read(source, **reading)
+        raise
+
+
+@contextmanager
+def comparing(predictions: str | None, gold: str | None) -> Iterator[None]:
+    """Report the scorer's refusal as the user's mistake, with the names of both sides."""
+    try:
+        yield
+    except ScoringError as error:
+        raise RelexError(f"{predictions} cannot be compared with {gold}: {error}") from error
+
+
+def warn_of_unused(symmetric: Iterable[str], documents: Iterable[Document]) -> None:
+    """A misspelt `--symmetric` would otherwise change nothing, in silence."""
+    labels = {relation.label for document in documents for relation in document.relations}
+    for label in sorted(set(symmetric) - labels):
+        logger.warning("--symmetric %r names no relation of the data, whose labels are %s.", label, sorted(labels))
+
+
+def _check_options(model: str | None, predictions: str | None, given: str | None, threshold: float | None) -> None:
+    if (model is None) == (predictions is None):
+        raise RelexError("give either --model, to run a model on the gold's texts, or --predictions, but not both.")
+    if given not in (None, "spans", "entities"):
+        raise RelexError(f"--given must be spans or entities, not {given!r}.")
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise RelexError(f"--threshold must lie between 0 and 1, not {threshold}.")
+    if given and predictions is not None:
+        logger.warning("--given has no effect on saved predictions. Pass it to `relex predict`, or use --model.")
+
+
+def _cut(document: Document, threshold: float | None) -> Document:
+    if threshold is None:
+        return document
+    kept = (relation for relation in document.relations if relation.score is None or relation.score >= threshold)
+    return replace(document, relations=tuple(kept))
+
+
+def _predict(
+    model: str, documents: list[Document], given: str | None, threshold: float | None
+) -> tuple[list[dict[str, Any]], list[str]]:
+    """The model's predictions, and the labels that it learned as symmetric."""
+    from ..models import load
+
+    extractor = load(model)
+    results = extractor(iter(documents), given=given, threshold=threshold)
+    predicted = list(track(results, "Predicting", total=len(documents), console=Console(stderr=True)))
+    return predicted, list(extractor.model.config.symmetric_labels or ())

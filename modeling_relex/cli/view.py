@@ -1,0 +1,61 @@
+"""`relex view`: write documents as an HTML page."""
+
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..document import RelexError
+from ..files import atomic_path, check_free
+from ..formats import read
+from ..reports import page
+from .evaluate import comparing, read_predictions, warn_of_unused
+from .options import Encoding, From, Offsets, Overwrite, SkipInvalid, Symmetric, TextColumn
+
+logger = logging.getLogger(__name__)
+
+
+def view(
+    data: Annotated[str, typer.Argument(metavar="DATA", help="Annotations or predictions: a file, a folder or -.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", metavar="PATH", help="The page to write, such as page.html.")
+    ] = None,
+    gold: Annotated[
+        str | None, typer.Option("--gold", metavar="DATA", help="Mark each item as correct, missed or spurious.")
+    ] = None,
+    symmetric: Symmetric = None,
+    overwrite: Overwrite = False,
+    source_format: From = None,
+    encoding: Encoding = "utf-8",
+    offsets: Offsets = None,
+    text_column: TextColumn = None,
+    skip_invalid: SkipInvalid = False,
+) -> None:
+    """Draw entities and relations on one HTML page that needs no server and no network."""
+    if output is not None:
+        check_free(output, overwrite)
+    elif sys.stdout.isatty():
+        raise RelexError("the page needs a file. Pass --output page.html.")
+    reading: dict[str, Any] = {
+        "format": source_format,
+        "encoding": encoding,
+        "offsets": offsets,
+        "text_column": text_column,
+        "skip_invalid": skip_invalid,
+    }
+    references = None if gold is None else read(gold, **reading)
+    documents = read(data, **reading) if gold is None else read_predictions(data, reading)
+    warn_of_unused(symmetric or (), [*documents, *(references or ())])
+    title = " against ".join(
+        "standard input" if name == "-" else Path(name).resolve().name for name in (data, gold) if name
+    )
+    with comparing(data, gold):
+        html = page.view(documents, references, symmetric=symmetric or (), title=title).encode(errors="replace")
+    if output is None:
+        sys.stdout.buffer.write(html)
+        return
+    with atomic_path(output, overwrite) as staged:
+        staged.write_bytes(html)
+    logger.info("Wrote %s. Open it in a browser.", output)

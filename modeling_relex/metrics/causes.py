@@ -1,0 +1,50 @@
+"""Why a relation is wrong under strict matching."""
+
+from collections.abc import Iterable
+
+from .scoring import Annotations, Link, Pair
+
+CAUSES = (
+    "entity_missed",
+    "entity_spurious",
+    "entity_mistyped",
+    "wrong_label",
+    "wrong_direction",
+    "link_missed",
+    "link_spurious",
+)
+
+
+def find_causes(pair: Pair) -> tuple[dict[Link, str], dict[Link, str]]:
+    """One cause for each missed gold relation, and one for each spurious prediction."""
+    _, spurious, missed = pair.compare("relations")
+    return _blame(missed, pair.predicted, spurious, "missed"), _blame(spurious, pair.gold, missed, "spurious")
+
+
+def count_causes(pairs: Iterable[Pair]) -> dict[str, dict[str, int]]:
+    """For each cause, its share of the false negatives and of the false positives."""
+    counts = {cause: {"fn": 0, "fp": 0} for cause in CAUSES}
+    for pair in pairs:
+        for column, causes in zip(("fn", "fp"), find_causes(pair), strict=True):
+            for cause in causes.values():
+                counts[cause][column] += 1
+    return counts
+
+
+def _blame(links: list[Link], other: Annotations, other_unmatched: list[Link], fault: str) -> dict[Link, str]:
+    """Give each unmatched link the first thing that the other side lacks for it."""
+    spans = {mention[:2] for mention in other.entities}
+    rivals = set(other_unmatched)
+    joined = {frozenset(link[:2]) for link in rivals}
+
+    def cause(link: Link) -> str:
+        head, tail, label = link
+        if head[:2] not in spans or tail[:2] not in spans:
+            return f"entity_{fault}"
+        if head not in other.entities or tail not in other.entities:
+            return "entity_mistyped"
+        if (tail, head, label) in rivals:
+            return "wrong_direction"
+        return "wrong_label" if frozenset((head, tail)) in joined else f"link_{fault}"
+
+    return {link: cause(link) for link in links}
