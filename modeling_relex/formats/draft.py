@@ -1,6 +1,6 @@
 """A document as its file states it. Every reader fills one, so all formats share their checks and repairs."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Real
 from typing import Any, NamedTuple
@@ -75,6 +75,11 @@ class Draft:
         self.meta = None if meta is None else typed(meta, dict, '"meta"')
         check_depth(self.meta)
 
+    def keep(self, record: Mapping[str, Any], known: Container[str | None]) -> None:
+        """Put the record's other fields into the metadata."""
+        if others := {key: value for key, value in record.items() if key not in known}:
+            self.describe(self.id, {**others, **(self.meta or {})})
+
     def leave_out(self, record: Mapping[str, Any], known: Iterable[str]) -> None:
         """Count the fields that no document has a place for."""
         for key in sorted(record.keys() - known, key=str):
@@ -117,7 +122,7 @@ class Draft:
             with self.record():
                 check_text(self.text)
                 entities, positions = self._entities(self.text)
-                sentences = None if self.sentences is None else tuple(self.sentences)
+                sentences = None if self.sentences is None or self.reading.text_only else tuple(self.sentences)
                 return Document(self.text, entities, self._relations(positions), self.id, self.meta, sentences)
         return None
 

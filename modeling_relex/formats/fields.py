@@ -1,7 +1,7 @@
 """Take typed values out of parsed JSON, with a message for each that is missing or of another type."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -18,7 +18,7 @@ _KINDS = {int: "a whole number", str: "a string", list: "a list", dict: "an obje
 
 def typed(value: Any, kind: type[T], name: str) -> T:
     """`value` as `kind`. Spreadsheets and data frames turn 3 into 3.0 or "3", which are still whole numbers."""
-    if type(value) is kind:
+    if type(value) is kind or kind is object:
         return value
     if kind is int:
         fits = (
@@ -43,6 +43,12 @@ def get(item: Any, key: str, kind: type[T]) -> T:
 def items(item: Mapping[str, Any], key: str) -> list[Any]:
     """A list that may be left out."""
     return [] if item.get(key) is None else typed(item[key], list, f'"{key}"')
+
+
+def first(item: Mapping[str, Any], key: str) -> Any:
+    """The first item of a field, if it is a list that has one."""
+    value = item.get(key)
+    return value[0] if isinstance(value, list) and value else None
 
 
 def span(item: Any, start: str = "start", end: str = "end") -> Span:
@@ -79,3 +85,11 @@ def check_depth(value: Any) -> None:
         if not level:
             return
     raise RelexError(TOO_DEEP)
+
+
+def choice(name: str, choices: Collection[str], option: str) -> str:
+    """The choice that a user means, whatever its letter case and hyphens."""
+    for each in choices:
+        if each.replace("-", "") == name.lower().replace("-", "").replace("_", ""):
+            return each
+    raise RelexError(f"{option} must be one of {', '.join(choices)}, not {name!r}.")

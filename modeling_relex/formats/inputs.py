@@ -1,22 +1,21 @@
 """From what the user names to drafts: list the files, tell each one's format, and run its reader."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from ..document import Document, RelexError
-from . import brat, json_records, jsonl
+from . import brat, json_records, jsonl, parquet, text
 from .draft import Draft
+from .fields import typed
+from .output import name_order
 from .registry import FORMATS, READABLE
 from .source import Reading, Source, open_source
 
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_TEXT_SUFFIXES = (".txt", ".text", ".md")
-_DATA_SUFFIXES = (*_JSON_SUFFIXES, ".ann", ".tsv", ".csv", ".parquet", ".conll")
-_FOLDED = {key.casefold(): key for key in (*jsonl.FIELDS, "tokens", "ner", "spans", "answer", "data", "annotations")}
+_DATA_SUFFIXES = (*json_records.SUFFIXES, ".ann", ".tsv", ".csv", ".parquet", ".conll")
+_USUAL_NAMES = {*jsonl.FIELDS, "tokens", "ner", "spans", "answer", "data", "annotations", "orig_id", "doc_key"}
 
 
 def drafts(source: Any, format: str | None, reading: Reading) -> Iterator[Draft]:
@@ -24,8 +23,7 @@ def drafts(source: Any, format: str | None, reading: Reading) -> Iterator[Draft]
     if hasattr(source, "column_names"):
         if isinstance(source, dict):
             raise RelexError(f"the dataset has the splits {', '.join(source)}. Pass one of them.")
-        rows = enumerate(source.with_format(None))
-        return _parsed("the dataset", ((f"row {index}", row) for index, row in rows), format, reading)
+        return _parsed("the dataset", parquet.table_records(source.with_format(None)), format, reading)
     if isinstance(source, str | os.PathLike | Document | Mapping):
         source = [source]
     if not isinstance(source, Iterable) or isinstance(source, bytes):
@@ -70,24 +68,19 @@ def _listing(folder: Path, format: str | None, reading: Reading) -> list[str]:
     names = []
     for root, folders, files in os.walk(folder, onerror=_raise):
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        reading.note("Skipped links to folders", sum(os.path.islink(os.path.join(root, name)) for name in folders))
         inner = os.path.relpath(root, folder)
         names += [name if inner == "." else os.path.join(inner, name) for name in files if not name.startswith(".")]
-    wanted = _suffixes(format)
+    wanted = FORMATS[format].suffixes if format else (*_DATA_SUFFIXES, ".txt")
     chosen = [name for name in names if name.lower().endswith(wanted)]
     if format is None and not chosen:
-        chosen = [name for name in names if name.lower().endswith(_TEXT_SUFFIXES)]
-    reading.note("Skipped files of other kinds", sum(not name.lower().endswith((*wanted, ".conf")) for name in names))
+        chosen = [name for name in names if name.lower().endswith(text.SUFFIXES)]
+    reading.note("Skipped files of other kinds", sum(not name.endswith(".conf") for name in names) - len(chosen))
     paired = {name[:-4] for name in chosen if name.lower().endswith(".ann")}
     chosen = [name for name in chosen if not (name.lower().endswith(".txt") and name[:-4] in paired)]
     if not chosen:
         raise RelexError(f"{folder} holds no file that ends in {', '.join(wanted)}. Name the data's own folder.")
-    return sorted(chosen, key=lambda name: (re.sub("[0-9]+", lambda run: run[0].zfill(20), name), name))
-
-
-def _suffixes(format: str | None) -> tuple[str, ...]:
-    if format is not None and FORMATS[format].parse:
-        return (*_JSON_SUFFIXES, ".parquet")
-    return FORMATS[format].suffixes if format else (*_DATA_SUFFIXES, ".txt")
+    return sorted(chosen, key=name_order)
 
 
 def _raise(error: OSError) -> None:
@@ -115,21 +108,29 @@ def _file(
             elif reader and reader.read:
                 yield from reader.read(source)
             else:
-                yield from _parsed(source.name, json_records.records(source), format, reading)
+                yield from _parsed(source.name, _records(source, format), format, reading)
     except (RelexError, OSError) as error:
         draft = Draft(str(path or "standard input"), reading)
         draft.fault(getattr(error, "strerror", None) or str(error))
         yield draft
 
 
+def _records(source: Source, format: str) -> Iterator[tuple[str, Any]]:
+    """The records of JSON, or of the format that carries them."""
+    for name, each in FORMATS.items():
+        if each.records and (name == format or (each.recognises and each.recognises(source))):
+            return each.records(source)
+    return json_records.records(source)
+
+
 def _detect(source: Source) -> str:
     """A format of files, or "json", in which each record tells its own."""
     for name, format in FORMATS.items():
-        if format.read and format.recognises and format.recognises(source):
+        if not format.parse and format.recognises and format.recognises(source):
             return name
-    if source.suffix in _JSON_SUFFIXES or json_records.recognises(source):
+    if json_records.recognises(source) or (source.path is None and not source.head):
         return "json"
-    if source.suffix in _TEXT_SUFFIXES or (source.id is None and source.path is None):
+    if source.suffix in text.SUFFIXES or source.path is None or not source.path.is_file():
         return "text"
     raise RelexError(
         f"its format cannot be told. Unpack it if it is an archive, or pass --from: {', '.join(READABLE)}."
@@ -145,12 +146,25 @@ def _parsed(name: str, records: Iterable[tuple[str, Any]], format: str | None, r
                 raise record
             if not isinstance(record, Mapping):
                 raise RelexError(f'a record must be an object, such as {{"text": "..."}}, not {record!r:.60}.')
-            record = {
-                key if (known := _FOLDED.get(str(key).strip().casefold(), key)) in record else known: value
-                for key, value in record.items()
-            }
-            found = (
-                each.parse for each in FORMATS.values() if each.parse and each.recognises and each.recognises(record)
-            )
-            (named or next(found, jsonl.parse))(record, draft)
+            record = _with_usual_names(record, reading.text_column)
+            (named or _parser(record, reading.text_column))(record, draft)
         yield draft
+
+
+def _with_usual_names(record: Mapping[str, Any], text_column: str | None) -> Mapping[str, Any]:
+    """Read `Text` as `text`, and so on."""
+    renamed = {}
+    for key, value in record.items():
+        usual = typed(key, str, "a field's name").strip().casefold()
+        clashes = usual in record or usual in renamed or key == text_column
+        renamed[usual if usual in _USUAL_NAMES and not clashes else key] = value
+    return renamed
+
+
+def _parser(record: Mapping[str, Any], text_column: str | None) -> Callable[[Mapping[str, Any], Draft], None]:
+    if text_column in record:  # then it has a text, and is no list of tokens
+        record = {**record, "text": None}
+    for format in FORMATS.values():
+        if format.parse and format.recognises and format.recognises(record):
+            return format.parse
+    return jsonl.parse

@@ -10,11 +10,14 @@ from ..document import RelexError
 from .fields import TOO_DEEP
 from .source import Source
 
+SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SPACE = re.compile(r"\s*")
 
 
 def recognises(source: Source) -> bool:
     """Whether the input is JSON, even if its first line is broken. A `.txt` file must leave no doubt."""
+    if source.suffix in SUFFIXES:
+        return True
     starts = [bool(re.match(r'\s*(\[\s*)?\{\s*"', line)) for line in source.head]
     opens = re.match(r'\s*(\[\s*)?\{\s*"', "".join(line[:200] for line in source.head))
     if source.suffix == ".txt":

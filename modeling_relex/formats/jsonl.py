@@ -18,8 +18,8 @@ def parse(record: Mapping[str, Any], draft: Draft) -> None:
     key = text_key(record, column)
     if column is None:
         draft.leave_out(record, FIELDS)
-    elif others := {name: value for name, value in record.items() if name != key and name not in FIELDS}:
-        draft.describe(draft.id, {**others, **(draft.meta or {})})
+    else:
+        draft.keep(record, (key, *(name for name in FIELDS if name != "text")))
     draft.text, draft.countings = get(record, key, str), ANY_COUNTING
     if draft.reading.text_only:
         return
@@ -60,6 +60,8 @@ def dumps(value: Any) -> str:
         line = json.dumps(value, ensure_ascii=False, default=_plain)
     except (TypeError, ValueError, RecursionError) as error:
         raise RelexError(f'"meta" cannot be written as JSON: {error}.') from None
+    if "NaN" in line or "Infinity" in line:  # a table's missing numbers, for which JSON has only null
+        line = json.dumps(json.loads(line, parse_constant=lambda _: None), ensure_ascii=False)
     return line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
 
 

@@ -3,8 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Callable
 
-from ..document import RelexError
-
 # A pattern matches what its counting does not measure in code points:
 # a match of one code point counts two units, and a longer match counts one.
 COUNTINGS = {
@@ -14,14 +12,6 @@ COUNTINGS = {
     "utf-16-crlf": "\r\n|[\U00010000-\U0010ffff]",
     "graphemes": r"\X",
 }
-
-
-def counting_named(name: str) -> str:
-    """The counting that a user means, however they spell it."""
-    for counting in COUNTINGS:
-        if counting.replace("-", "") == name.lower().replace("-", "").replace("_", ""):
-            return counting
-    raise RelexError(f"--offsets must be one of {', '.join(COUNTINGS)}, not {name!r}.")
 
 
 def converter(text: str, counting: str) -> Callable[[int], int]:

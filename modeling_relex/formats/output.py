@@ -1,6 +1,7 @@
 """Where a writer writes, and a count of what its format could not hold."""
 
 import io
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from ..document import Document, RelexError
+from ..document import Document, Entity, RelexError
 from ..files import atomic_path
 
 
@@ -22,9 +23,14 @@ class Output:
     row_label: str | None = None
     notes: Counter[str] = field(default_factory=Counter)
 
+    @property
+    def is_terminal(self) -> bool:
+        return self.path is None and sys.stdout.isatty()
+
     def leave_out(self, document: Document, *parts: str) -> None:
-        """Count those of the document's `meta`, `sentences`, `fragments` and `scores` that the format cannot hold."""
+        """Count those of the named parts that the document has, and the format cannot hold."""
         counts = {
+            "text": bool(document.text),
             "meta": bool(document.meta),
             "sentences": bool(document.sentences),
             "fragments": any(entity.fragments for entity in document.entities),
@@ -64,3 +70,13 @@ class Output:
 def document_name(document: Document, number: int) -> str:
     """What to call a document where it needs a name: its id, or else its position from 1."""
     return str(number if document.id is None else document.id)
+
+
+def mention(document: Document, entity: Entity) -> str:
+    """An entity's text. That of a discontinuous one is its fragments, parted by spaces."""
+    return " ".join(document.text[start:end] for start, end in entity.fragments or [(entity.start, entity.end)])
+
+
+def name_order(name: str) -> str:
+    """The key that sorts the files of a folder: by name, with numbers in it by their value."""
+    return re.sub("[0-9]+", lambda run: run[0].zfill(20), name) + "\0" + name

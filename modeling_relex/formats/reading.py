@@ -7,9 +7,11 @@ from typing import Any
 
 from ..document import Document, RelexError
 from .draft import Draft
+from .fields import choice
 from .inputs import drafts
-from .offsets import counting_named
-from .registry import READABLE, format_named
+from .offsets import COUNTINGS
+from .parquet import to_dataset
+from .registry import READABLE
 from .source import Reading
 
 logger = logging.getLogger(__name__)
@@ -85,6 +87,11 @@ def iter_documents(
     return documents()
 
 
+def load_dataset(source: Any, format: str | None = None, **options: Any) -> Any:
+    """Like `read`, as a `datasets.Dataset` with one row a document."""
+    return to_dataset(read(source, format, **options))
+
+
 class _Faults:
     """A count of faults, which prints as a list of the first ones."""
 
@@ -106,11 +113,13 @@ def _reading(encoding: str, offsets: str | None, text_column: str | None, text_o
         io.TextIOWrapper(io.BytesIO(), encoding)
     except (LookupError, ValueError):
         raise RelexError(f"--encoding {encoding!r} is unknown. Common ones are utf-8, cp1252 and utf-16.") from None
-    return Reading(encoding, None if offsets is None else counting_named(offsets), text_column, text_only)
+    return Reading(
+        encoding, None if offsets is None else choice(offsets, COUNTINGS, "--offsets"), text_column, text_only
+    )
 
 
 def _drafts(source: Any, format: str | None, reading: Reading) -> Iterator[Draft]:
-    return drafts(source, None if format is None else format_named(format, READABLE, "read"), reading)
+    return drafts(source, None if format is None else choice(format, READABLE, "the format to read (--from)"), reading)
 
 
 def _documents(

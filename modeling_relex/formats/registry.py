@@ -4,8 +4,26 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..document import Document, RelexError
-from . import brat, columns, dygie, jsonl, spert, text
+from ..document import Document
+from . import (
+    brat,
+    brat_writer,
+    columns,
+    csv_relations,
+    csv_texts,
+    doccano,
+    dygie,
+    graphml,
+    json_records,
+    jsonl,
+    label_studio,
+    parquet,
+    prodigy,
+    spert,
+    table,
+    text,
+    webanno,
+)
 from .draft import Draft
 from .output import Output
 from .source import Source
@@ -13,34 +31,44 @@ from .source import Source
 
 @dataclass(frozen=True)
 class Format:
-    """A format of files has `read`. A format of records, which JSON, Parquet or a dataset may carry, has `parse`.
+    """How to read and write one format. It has one of three ways in, or none.
 
-    `recognises` takes what those take first: an open source, or a record.
+    Attributes:
+        read: Turns a file into drafts.
+        records: Turns a file into records, each of which has a format of its own.
+        parse: Fills a draft from one record of JSON, Parquet or a dataset.
+        recognises: Takes a record if the format has `parse`, and else a file.
+        suffixes: Which files of a folder are read when the user names the format.
     """
 
     read: Callable[[Source], Iterator[Draft]] | None = None
+    records: Callable[[Source], Iterator[tuple[str, Any]]] | None = None
     parse: Callable[[Mapping[str, Any], Draft], None] | None = None
     recognises: Callable[[Any], bool] | None = None
     write: Callable[[Iterable[Document], Output], None] | None = None
-    suffixes: tuple[str, ...] = ()  # which files of a folder `read` takes when the user names the format
+    suffixes: tuple[str, ...] = (*json_records.SUFFIXES, ".parquet")
 
 
-# The first format that recognises an input reads it.
+# The first format that recognises an input reads it. A record that none recognises is ours.
 FORMATS = {
     "jsonl": Format(parse=jsonl.parse, write=jsonl.write),
-    "text": Format(read=text.read, suffixes=(".txt", ".text", ".md")),
-    "brat": Format(read=brat.read, recognises=brat.recognises, suffixes=(".ann", ".txt")),
+    "text": Format(read=text.read, suffixes=text.SUFFIXES),
+    "parquet": Format(
+        records=parquet.records, recognises=parquet.recognises, write=parquet.write, suffixes=(".parquet",)
+    ),
+    "brat": Format(read=brat.read, recognises=brat.recognises, write=brat_writer.write, suffixes=(".ann", ".txt")),
+    "webanno": Format(read=webanno.read, recognises=webanno.recognises, suffixes=(".tsv",)),
     "columns": Format(read=columns.read, recognises=columns.recognises, suffixes=(".txt", ".tsv", ".conll")),
+    "csv": Format(
+        read=csv_texts.read, recognises=csv_texts.recognises, write=csv_relations.write, suffixes=(".csv", ".tsv")
+    ),
+    "label-studio": Format(parse=label_studio.parse, recognises=label_studio.recognises, write=label_studio.write),
+    "doccano": Format(parse=doccano.parse, recognises=doccano.recognises),
+    "prodigy": Format(parse=prodigy.parse, recognises=prodigy.recognises),
     "spert": Format(parse=spert.parse, recognises=spert.recognises),
     "dygie": Format(parse=dygie.parse, recognises=dygie.recognises),
+    "table": Format(write=table.write),
+    "graphml": Format(write=graphml.write),
 }
-READABLE = [name for name, format in FORMATS.items() if format.read or format.parse]
+READABLE = [name for name, format in FORMATS.items() if format.read or format.records or format.parse]
 WRITABLE = [name for name, format in FORMATS.items() if format.write]
-
-
-def format_named(name: str, choices: list[str], action: str) -> str:
-    """The format that a user means, however they spell it."""
-    for choice in choices:
-        if choice.replace("-", "") == name.lower().replace("-", "").replace("_", ""):
-            return choice
-    raise RelexError(f"cannot {action} the format {name!r}. Choose one of {', '.join(choices)}.")

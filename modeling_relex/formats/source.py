@@ -56,6 +56,10 @@ class Source:
         """The first lines that are not blank, without their ends. Looking at them consumes nothing."""
         return [line for raw in self._start if (line := raw.lstrip(BOM).rstrip())]
 
+    def peek(self, size: int) -> bytes:
+        """The first bytes, as long as no line has been read."""
+        return self.stream.peek(size)[:size] if hasattr(self.stream, "peek") else b""
+
     def lines(self) -> Iterator[tuple[int, str]]:
         """Numbered lines. Joining files leaves byte order marks at the start of any of them, so all lose theirs."""
         return enumerate((line.lstrip(BOM) for line in chain(self._start, self.decoded)), 1)

@@ -4,16 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from .draft import Draft
-from .fields import get, items, span
+from .fields import first, get, items, span
 from .jsonl import read_relations
 
 FIELDS = ("orig_id", "id", "meta", "tokens", "entities", "relations")
 
 
 def recognises(record: Mapping[str, Any]) -> bool:
-    entities = record.get("entities")
-    first = entities[0] if isinstance(entities, list) and entities else None
-    return "tokens" in record and ("text" not in record or (isinstance(first, dict) and "type" in first))
+    entity = first(record, "entities")
+    return "tokens" in record and ("text" not in record or (isinstance(entity, dict) and "type" in entity))
 
 
 def parse(record: Mapping[str, Any], draft: Draft) -> None:

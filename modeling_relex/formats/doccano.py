@@ -1,0 +1,51 @@
+"""doccano's JSON lines, from projects with relations or without."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from .draft import Draft
+from .fields import first, get, identifier, items, row, span, typed
+from .jsonl import text_key
+
+_SPAN_KEYS = ("entities", "label", "labels", "annotations")  # each version and kind of project has its own
+
+
+def recognises(record: Mapping[str, Any]) -> bool:
+    return "Comments" in record or _span_key(record) is not None
+
+
+def parse(record: Mapping[str, Any], draft: Draft) -> None:
+    draft.describe(record.get("id"), record.get("meta"))
+    old = "text" not in record and "data" in record
+    key = text_key(record, draft.reading.text_column or ("data" if old else None))
+    spans = _span_key(record) or "entities"
+    draft.keep({name: value for name, value in record.items() if value != []}, (key, spans, "id", "meta", "relations"))
+    draft.text, draft.countings = get(record, key, str), ("utf-16", "code-points", "graphemes")
+    if draft.reading.text_only:
+        return
+    for index, item in enumerate(items(record, spans)):
+        with draft.annotation(_name("entity", item, index)) as name:
+            if isinstance(item, Mapping):
+                draft.entity(name, [span(item, "start_offset", "end_offset")], item.get("label"))
+            else:
+                start, end, label = row(item, 3, "[start, end, label]")
+                draft.entity(name, [(typed(start, int, "a start"), typed(end, int, "an end"))], label)
+    for index, item in enumerate(items(record, "relations")):
+        with draft.annotation(_name("relation", item, index)) as name:
+            head, tail = (f"entity {identifier(get(item, end, object))}" for end in ("from_id", "to_id"))
+            draft.relation(name, head, tail, item.get("type"))
+
+
+def _name(kind: str, item: Any, index: int) -> str:
+    id = item.get("id") if isinstance(item, Mapping) else None
+    if isinstance(id, float) and id.is_integer():
+        id = int(id)
+    return f"{kind} at position {index}" if id is None else f"{kind} {id}"
+
+
+def _span_key(record: Mapping[str, Any]) -> str | None:
+    for key in _SPAN_KEYS:
+        item = first(record, key)
+        if (isinstance(item, dict) and "start_offset" in item) or (isinstance(item, list) and len(item) == 3):
+            return key
+    return None

@@ -1,0 +1,264 @@
+"""WebAnno TSV 3, as INCEpTION exports it: one file a document, one row a token, one column a feature of a layer."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+from ..document import MAX_CHARACTERS, RelexError, Span
+from .draft import Draft
+from .offsets import converter
+from .source import Source
+
+_ROW = re.compile(r"([0-9]+-[0-9]+(?:\.[0-9]+)?)\t([0-9]{1,12})-([0-9]{1,12})\t(.*)", re.S)
+_NUMBERED = re.compile(r"(?<!\\)((?:\\\\)*)\[([0-9]+)(?:_([0-9]+))?\]$")
+_ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b", **{sign: sign for sign in "\\[]|_;*-"}}
+_LINGUISTIC = re.compile(r"dkpro\.core\.api\.(lexmorph|segmentation|syntax|transform)\.")
+
+
+class _Row(NamedTuple):
+    id: str
+    span: Span
+    text: str
+    cells: list[str]
+
+
+@dataclass
+class _Sentence:
+    lines: list[str] = field(default_factory=list)
+    rows: list[_Row] = field(default_factory=list)
+
+
+class _Layer(NamedTuple):
+    kind: str
+    name: str
+    columns: dict[str, int]  # a slot feature takes two: its roles, then its targets
+
+    @property
+    def short(self) -> str:
+        return self.name.rpartition(".")[2]
+
+
+# The names of the entities on a row, by layer and row id.
+_Anchors = dict[tuple[str, str], dict[str, str]]
+
+
+def recognises(source: Source) -> bool:
+    return bool(source.head) and source.head[0].lstrip().lower().startswith("#format=webanno")
+
+
+def read(source: Source) -> Iterator[Draft]:
+    if not source.head or not re.match(r"\s*#format=webanno tsv 3", source.head[0], re.IGNORECASE):
+        raise RelexError("it does not start with #FORMAT=WebAnno TSV 3. Export it as WebAnno TSV v3.")
+    draft = Draft(source.name, source.reading, source.id)
+    with draft.record():
+        layers, sentences = _parse(source)
+        rows = _lay_out(draft, sentences)
+        if not source.reading.text_only:
+            _annotate(draft, layers, rows)
+    yield draft
+
+
+def _parse(source: Source) -> tuple[list[_Layer], list[_Sentence]]:
+    layers: list[_Layer] = []
+    sentences: list[_Sentence] = []
+    width = 0
+    for number, line in source.checked_lines():
+        if line.startswith("#Text="):
+            if not sentences or sentences[-1].rows:
+                sentences.append(_Sentence())
+            sentences[-1].lines.append(_unescape(line[6:]))
+        elif line.startswith(("#T_SP=", "#T_RL=", "#T_CH=")):
+            if sentences:
+                raise RelexError(f"line {number} starts another document. Keep each in its own file.")
+            name, *features = line[6:].strip().split("|")
+            features = features or [""]  # a layer without features still has a column
+            if line[3:5] == "RL" and len(features) == 1:
+                features.insert(0, "")
+            layers.append(_Layer(line[3:5], name, {feature: width + index for index, feature in enumerate(features)}))
+            width += len(features)
+        elif (match := _ROW.match(line.lstrip(" "))) and sentences:
+            token, *cells = match[4].split("\t")
+            cells = [cell.strip() for cell in cells]
+            if len(cells) < width or not all(cells[:width]) or any(cell not in ("", "_") for cell in cells[width:]):
+                raise RelexError(f"line {number} must have the {width + 3} columns that the header declares.")
+            sentences[-1].rows.append(_Row(match[1], (int(match[2]), int(match[3])), _unescape(token), cells))
+        elif line.strip() and not line.startswith("#"):
+            if "\t" in line.strip() or re.match(r"\s*[0-9]+-[0-9]", line):
+                raise RelexError(f"line {number} must be a token's id, offsets and text, after a #Text= line.")
+            source.reading.note("Skipped lines that are no annotation")
+    return layers, sentences
+
+
+def _lay_out(draft: Draft, sentences: list[_Sentence]) -> list[_Row]:
+    """Rebuild the text, with spaces between sentences, and return the rows with spans in its code points."""
+    pieces: list[str] = []
+    bounds: list[Span] = []
+    placed: list[_Row] = []
+    length = stated = 0  # where the text ends so far, in code points and as the file counts
+    for sentence in sentences:
+        text = "\n".join(sentence.lines)
+        if not sentence.rows:
+            raise RelexError(f"the sentence {text!r:.60} has no token rows. Export the file again.")
+        rows = list(_find_tokens(text, sentence.rows))
+        gap = max(sentence.rows[0].span[0] - rows[0].span[0] - stated, 0)
+        if (start := length + gap) > MAX_CHARACTERS:
+            raise RelexError(f"token {rows[0].id} lies past the limit of {MAX_CHARACTERS:,} characters.")
+        placed += [_Row(row.id, (start + row.span[0], start + row.span[1]), row.text, row.cells) for row in rows]
+        pieces += [" " * gap, text]
+        length = start + len(text)
+        bounds.append((start, length))
+        stated = max(row.span[1] for row in sentence.rows) + len(text) - max(row.span[1] for row in rows)
+    draft.text, draft.sentences = "".join(pieces), bounds
+    return placed
+
+
+def _find_tokens(text: str, rows: list[_Row]) -> Iterator[_Row]:
+    """Place rows by the text that they quote, which holds however their writer counted offsets."""
+    token, start, end = rows[0], 0, 0
+    for index, row in enumerate(rows):
+        if "." in row.id and index:
+            convert = converter(token.text, "utf-16")
+            first, last = (start + convert(offset - token.span[0]) for offset in row.span)
+            if not start <= first <= last <= end:
+                raise RelexError(f"the sub-token {row.id} lies outside its token. Export the file again.")
+            yield _Row(row.id, (first, last), row.text, row.cells)
+            continue
+        start = end + max(row.span[0] - token.span[1], 0) if index else 0
+        if not text.startswith(row.text, start) and (start := text.find(row.text, end)) < 0:
+            raise RelexError(f"token {row.id} is {row.text!r:.40}, which its #Text= line lacks. Export the file again.")
+        token, end = row, start + len(row.text)
+        yield _Row(row.id, (start, end), row.text, row.cells)
+
+
+def _annotate(draft: Draft, layers: list[_Layer], rows: list[_Row]) -> None:
+    spans = [layer for layer in layers if layer.kind == "SP"]
+    spans = [layer for layer in spans if not _LINGUISTIC.search(layer.name)] or spans
+    bases = {f"BT_{layer.name}" for layer in spans}
+    links = [layer for layer in layers if layer.kind == "RL" and bases & layer.columns.keys()]
+    anchors: _Anchors = {}
+    used = {layer.name: [row for row in rows if row.cells[min(layer.columns.values())] != "_"] for layer in layers}
+    for layer in spans:
+        _entities(draft, layer, used[layer.name], anchors)
+    for layer in layers:
+        if layer in spans:
+            _slots(draft, layer, used[layer.name], anchors)
+        elif layer in links:
+            _relations(draft, layer, used[layer.name], anchors)
+        elif used[layer.name]:
+            draft.reading.note(f"Left out the layer {layer.short} of documents")
+
+
+def _labelled(draft: Draft, layer: _Layer, rows: list[_Row]) -> Iterator[tuple[_Row, list[tuple[str | None, str]]]]:
+    """Each row with the label and number of all that is stacked on it."""
+    slots = {column + 1 for name, column in layer.columns.items() if name.startswith("ROLE_")}
+    filled = {
+        name: column
+        for name, column in layer.columns.items()
+        if column not in slots and not name.startswith(("ROLE_", "BT_"))
+        if any(value is not None for row in rows for value, _ in _values(row.cells[column]))
+    }
+
+    def rank(name: str) -> tuple[bool, bool]:
+        values = (value for row in rows for value, _ in _values(row.cells[filled[name]]) if value is not None)
+        plain = all(re.fullmatch(r"true|false|-?[0-9.]+|https?://.*", value) for value in values)
+        return name.lower() not in ("value", "label", "type"), plain
+
+    chosen = min(filled, key=rank, default=None)
+    if chosen is not None and rank(chosen) == (True, True):
+        chosen = None
+    for name in filled:
+        draft.reading.note(f"Left out the feature {name} of the layer {layer.short} in documents", name != chosen)
+    draft.reading.note(f"Labelled the layer {layer.short} with its name in documents", bool(rows) and chosen is None)
+    for row in rows:
+        if chosen is None:
+            yield row, [(layer.short, number) for _, number in _values(row.cells[min(layer.columns.values())])]
+        else:
+            yield row, _values(row.cells[filled[chosen]])
+
+
+def _entities(draft: Draft, layer: _Layer, rows: list[_Row], anchors: _Anchors) -> None:
+    found: dict[str, tuple[str, dict[str | None, None], dict[str, Span]]] = {}
+    for row, values in _labelled(draft, layer, rows):
+        for label, number in values:
+            key = f"[{number}]" if number != "0" else row.id
+            name, labels, parts = found.setdefault(key, (f"the {layer.short} span at token {row.id}", {}, {}))
+            labels[label] = None
+            parts.pop(row.id.partition(".")[0], None)  # a sub-token is more exact than its token
+            parts[row.id] = row.span
+            anchors.setdefault((layer.name, row.id), {})[number] = name + (f" {key}" if number != "0" else "")
+    for key, (name, labels, parts) in found.items():
+        with draft.annotation(name + (f" {key}" if key.startswith("[") else "")) as name:
+            draft.entity(name, [(min(parts.values())[0], max(end for _, end in parts.values()))], *labels)
+
+
+def _relations(draft: Draft, layer: _Layer, rows: list[_Row], anchors: _Anchors) -> None:
+    """A relation stands on the row of its target, and its last column points to its source."""
+    base = next(name for name in layer.columns if name.startswith("BT_"))
+    for row, values in _labelled(draft, layer, rows):
+        name, sources = f"a relation at token {row.id}", _split(row.cells[layer.columns[base]], "|")
+        if len(sources) != len(values):
+            draft.fault(f"{name}: it has {len(values)} labels for {len(sources)} sources. Export the file again.")
+            continue
+        for (label, _), source in zip(values, sources, strict=True):
+            with draft.annotation(name):
+                token, head, tail = _numbers(source)
+                ends = _anchor(anchors, base[3:], token, head), _anchor(anchors, base[3:], row.id, tail)
+                draft.relation(name, *ends, label)
+
+
+def _slots(draft: Draft, layer: _Layer, rows: list[_Row], anchors: _Anchors) -> None:
+    """A slot links its span to others, as an event does: each role becomes a relation."""
+    for feature, target_layer in pairwise(layer.columns):
+        if not feature.startswith("ROLE_"):
+            continue
+        seen = set()  # a span repeats its slots on each of its tokens
+        for row in rows:
+            roles, targets = (_split(row.cells[layer.columns[name]], "|") for name in (feature, target_layer))
+            hosts = [number for _, number in _values(row.cells[min(layer.columns.values())])]
+            with draft.annotation(f"a slot at token {row.id}") as name:
+                if not len(roles) == len(targets) == len(hosts):
+                    raise RelexError("its spans, roles and targets differ in number. Export the file again.")
+                for host, role_list, target_list in zip(hosts, roles, targets, strict=True):
+                    head = _anchor(anchors, layer.name, row.id, host)
+                    if head in seen or _numbers(target_list)[0] in ("*", "_"):
+                        continue
+                    seen.add(head)
+                    labels, ends = _split(role_list, ";"), _split(target_list, ";")
+                    if len(labels) != len(ends):
+                        raise RelexError("its roles and targets differ in number. Export the file again.")
+                    for label, end in zip(labels, ends, strict=True):
+                        token, number, _ = _numbers(end)
+                        tail = _anchor(anchors, target_layer, token, number)
+                        draft.relation(name, head, tail, _values(label)[0][0])
+
+
+def _anchor(anchors: _Anchors, layer: str, token: str, number: str) -> str:
+    """The name of the entity that a link points to. The number is left out where a token has only one."""
+    names = anchors.get((layer, token), {})
+    if number == "0" and len(names) == 1:
+        return next(iter(names.values()))
+    return names.get(number, f"a span at token {token:.40}")
+
+
+def _values(cell: str) -> list[tuple[str | None, str]]:
+    """The value, or None for `*`, and the number of each annotation in a cell."""
+    parts = map(_numbers, _split(cell, "|"))
+    return [(None if value in ("*", "_") else _unescape(value), number) for value, number, _ in parts]
+
+
+def _numbers(value: str) -> tuple[str, str, str]:
+    """Take `[1]` or `[1_2]` off a value. 0 stands for no number."""
+    match = _NUMBERED.search(value) if value.endswith("]") else None
+    return (value[: match.end(1)], match[2], match[3] or "0") if match else (value, "0", "0")
+
+
+def _split(cell: str, separator: str) -> list[str]:
+    if "\\" not in cell:
+        return cell.split(separator)
+    return re.findall(rf"(?:\\.|[^{separator}])+", cell)
+
+
+def _unescape(text: str) -> str:
+    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[0]), text) if "\\" in text else text
