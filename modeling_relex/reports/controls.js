@@ -39,13 +39,15 @@ function applyFilters(record) {
   const low = (item) => item.score !== null && item.score < lowest;
   const admit = (item, kind, dropped) => {
     if (hidden[kind].has(item.label) || (dropped && !["correct", "missed"].includes(item.status))) return null;
-    return { ...item, hue: hues[kind].get(item.label), status: dropped ? "missed" : item.status };
+    const cause = lowest > 0 ? undefined : item.cause; // causes were found with every prediction present
+    return { ...item, cause, hue: hues[kind].get(item.label), status: dropped ? "missed" : item.status };
   };
   const wanted = (item) => item && !hidden.status.has(item.status);
   const entities = record.entities.map((entity) => admit(entity, "entities", low(entity)));
   const relations = [];
   for (const source of record.relations) {
-    const relation = admit(source, "relations", [source, record.entities[source.head], record.entities[source.tail]].some(low));
+    const dropped = low(source) || low(record.entities[source.head]) || low(record.entities[source.tail]);
+    const relation = admit(source, "relations", dropped);
     const [head, tail] = [entities[source.head], entities[source.tail]];
     if (wanted(relation) && head && tail) relations.push(Object.assign(relation, { head, tail }));
   }
@@ -123,7 +125,8 @@ function update() {
   if (listed.length !== before.length || listed.some((record, i) => record !== before[i])) {
     byId("page").replaceChildren();
     for (let first = 0; first < listed.length; first += DOCUMENTS_PER_PAGE) {
-      byId("page").add(new Option(`${number(first + 1)}–${number(Math.min(first + DOCUMENTS_PER_PAGE, listed.length))}`));
+      const last = Math.min(first + DOCUMENTS_PER_PAGE, listed.length);
+      byId("page").add(new Option(`${number(first + 1)}–${number(last)}`));
     }
     scrollTo(0, 0);
   }
@@ -139,7 +142,7 @@ function addChoices(name, groups) {
   const fieldset = byId(name);
   fieldset.hidden = !groups.length;
   const boxes = groups.map(([key, items], rank) => {
-    const hue = (215 + rank * 137.5) % 360; // the golden angle keeps the most frequent labels far apart
+    const hue = (255 + rank * 137.5) % 360; // the golden angle keeps the most frequent labels far apart
     const box = Object.assign(element("input", { type: "checkbox" }), { checked: true, value: key });
     const chip = element("bdi", { class: "chip" }, [name === "status" ? `${SIGNS[key]} ${key}` : key]);
     const label = element("label", name === "status" ? { class: key } : {}, [box, chip]);
@@ -179,12 +182,14 @@ function start() {
   addChoices("relations", byFrequency(relations));
   addChoices("status", data.compared ? Object.keys(SIGNS).map((status) => [status, byStatus.get(status) ?? []]) : []);
   byId("scores").hidden = items.every((item) => item.score === null);
-  byId("filters").open = getComputedStyle(byId("filters")).position === "sticky";
+  const roomForSidebar = matchMedia("(min-width: 1000px)"); // as in the style sheet
+  roomForSidebar.onchange = () => (byId("filters").open = roomForSidebar.matches);
+  roomForSidebar.onchange();
   byId("search").oninput = byId("score").oninput = debounced(update);
-  byId("search").onchange = byId("score").onchange = byId("scope").onchange = update;
+  byId("scope").oninput = update;
   byId("previous").onclick = () => turnPage(-1);
   byId("next").onclick = () => turnPage(1);
-  byId("page").onchange = () => turnPage(0);
+  byId("page").oninput = () => turnPage(0);
   update();
   let width = lineWidth();
   const refit = () => {

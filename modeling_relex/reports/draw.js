@@ -2,7 +2,7 @@
 
 const LANE_HEIGHT = 15;
 const TAG_HEIGHT = 14;
-const NESTING_RISE = 3;
+const NESTING_RISE = 4;
 const RIGHT_TO_LEFT = /^\P{L}*[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}]/u;
 
 /** For each drawn shape, the entities and relations that it stands for. */

@@ -79,7 +79,8 @@ function padEntities(atoms, entities) {
     const padding = Math.max(BOX_PADDING, (needed - widthOf(atoms, entity.first, entity.last, needed)) / 2);
     entity.before = first.before += padding;
     entity.after = last.after += padding;
-    first.gap = Math.max(first.gap, 1.5);
+    first.gap = 1.5;
+    if (entity.last + 1 < atoms.length) atoms[entity.last + 1].gap = 1.5;
     entity.level = largest(levels.subarray(entity.first, entity.last + 1));
     levels.fill(entity.level + 1, entity.first, entity.last + 1);
   }
@@ -136,7 +137,7 @@ function wrap(atoms, width) {
   for (let first = 0; first < atoms.length; ) {
     const end = findBreak(atoms, first, width);
     const line = { index: lines.length, atoms: atoms.slice(first, end), boxes: [], arrows: [] };
-    let x = 0;
+    let x = (atoms[first].gap = 0);
     for (const atom of line.atoms) {
       Object.assign(atom, { line, x: x + atom.gap + atom.before });
       x += advance(atom);
@@ -171,6 +172,7 @@ function layOut({ text, entities, relations }, hits, width) {
   priceBreaks(atoms, entities, bundles);
   const lines = wrap(atoms, width);
   placeBoxes(atoms, entities, lines);
+  placePorts(bundles);
   for (const bundle of bundles) placeArrows(bundle, width);
   return lines.filter((line) => line.boxes.length || line.atoms.some((atom) => atom.text !== " "));
 }
