@@ -1,0 +1,125 @@
+import json
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from modeling_relex import Document, Entity, Relation
+from modeling_relex.cli import main
+
+TEXT = "TiO2 was dried at 80 °C."
+ENTITIES = (Entity(0, 4, "Material"), Entity(9, 14, "Operation"), Entity(18, 23, "Condition"))
+GOLD = Document(TEXT, ENTITIES, (Relation(1, 0, "on"), Relation(2, 1, "at")), id="a")
+PREDICTED = Document(TEXT, ENTITIES, (Relation(1, 0, "on", 0.95), Relation(1, 2, "at", 0.55)), id="a")
+SAVED = ("gold.jsonl", "--predictions", "predicted.jsonl")
+
+
+def save(name, *documents, encoding="utf-8"):
+    with open(name, "w", encoding=encoding) as file:
+        file.writelines(json.dumps(document.to_dict(), ensure_ascii=False) + "\n" for document in documents)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    save("gold.jsonl", GOLD)
+    save("predicted.jsonl", PREDICTED)
+
+    def run(*arguments, status=0):
+        with pytest.raises(SystemExit) as stop:
+            main(["evaluate", *arguments])
+        output = capsys.readouterr()
+        assert stop.value.code == status, output.err
+        return output
+
+    return run
+
+
+def relation_counts(output):
+    relations = json.loads(output.out)["strict"]["relations"]
+    return relations["tp"], relations["fp"], relations["fn"]
+
+
+def test_json_has_the_three_modes(run):
+    report = json.loads(run(*SAVED, "--json").out)
+    assert list(report) == ["strict", "boundaries", "relaxed"]
+    for results in report.values():
+        assert {kind: result["f1"] for kind, result in results.items()} == {"entities": 1.0, "relations": 0.5}
+    assert report["strict"]["relations"]["errors"]["wrong_direction"] == {"fn": 1, "fp": 1}
+
+
+def test_tables_show_labels_bands_causes_and_intervals(run):
+    save("gold.jsonl", GOLD, GOLD)
+    save("predicted.jsonl", PREDICTED, GOLD)
+    assert {
+        "at 50.0 50.0 50.0 1 1 1",
+        "0.9 to 1.0 100.0 1 0",
+        "0.5 to 0.6 0.0 0 1",
+        "wrong direction 1 1",
+        "strict relations 75.0 75.0 75.0 50.0 to 100.0 75.0",
+    } <= {" ".join(line.split()) for line in run(*SAVED).out.splitlines()}
+
+
+def test_labels_are_neither_markup_nor_terminal_codes(run):
+    save("predicted.jsonl", Document(TEXT, [Entity(0, 4, "[/bold]:smile:\x1b[2J\n材料")]))
+    output = run(*SAVED).out
+    assert r"[/bold]:smile:\x1b[2J\n材料" in output
+    assert "\x1b[2J" not in output
+
+
+@pytest.mark.parametrize(
+    ("options", "counts"),
+    [(("--symmetric", "at"), (2, 0, 0)), (("--threshold", "0.6"), (1, 0, 1)), (("--threshold", "0.55"), (1, 1, 1))],
+)
+def test_options_change_what_counts(run, options, counts):
+    assert relation_counts(run(*SAVED, "--json", *options)) == counts
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_reading_options_describe_the_gold_and_predictions_only_at_need(run, encoding):
+    save("gold.jsonl", GOLD, encoding="cp1252")
+    save("predicted.jsonl", PREDICTED, encoding=encoding)
+    assert relation_counts(run(*SAVED, "--json", "--encoding", "cp1252")) == (1, 1, 1)
+
+
+def test_likely_slips_are_pointed_out(run):
+    assert "--symmetric 'At' names no relation" in run(*SAVED, "--symmetric", "At").err
+    assert "--given has no effect" in run(*SAVED, "--given", "spans").err
+    save("gold.jsonl", Document(TEXT))
+    assert "gold.jsonl holds no annotations" in run(*SAVED).err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("gold.jsonl",), "give either --model"),
+        ((*SAVED, "--model", "m"), "but not both"),
+        ((*SAVED, "--threshold", "nan"), "between 0 and 1"),
+        (("gold.jsonl", "--model", "m", "--given", "all"), "spans or entities"),
+        (("gold.jsonl", "--predictions", "absent.jsonl"), "absent.jsonl"),
+        (("gold.jsonl", "--predictions", "other.jsonl"), "gold.jsonl: the text of document 1 (id 'a') differs"),
+    ],
+)
+def test_a_mistake_gets_one_message(run, arguments, message):
+    save("other.jsonl", Document("Another text."))
+    output = run(*arguments, status=2)
+    assert message in output.err
+    assert output.out == ""
+
+
+def test_a_model_gets_the_options_and_adds_its_symmetric_labels(run, monkeypatch):
+    def extractor(documents, given, threshold):
+        assert (list(documents), given, threshold) == ([GOLD], "spans", 0.25)
+        yield PREDICTED.to_dict()
+
+    extractor.model = SimpleNamespace(config=SimpleNamespace(symmetric_labels=["at"]))
+    monkeypatch.setitem(sys.modules, "modeling_relex.models", SimpleNamespace(load={"folder": extractor}.get))
+    output = run("gold.jsonl", "--model", "folder", "--given", "spans", "--threshold", "0.25", "--json")
+    assert relation_counts(output) == (2, 0, 0)
+    assert "Predicting" in output.err
+
+
+def test_saved_predictions_need_no_torch(run):
+    script = "import sys; sys.modules['torch'] = None; from modeling_relex.cli import main; main()"
+    assert b"strict relations" in subprocess.check_output([sys.executable, "-c", script, "evaluate", *SAVED])
