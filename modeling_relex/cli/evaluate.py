@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 from rich.console import Console
@@ -19,6 +19,30 @@ from ..reports.score_tables import score_tables
 from .options import Encoding, From, Given, Json, Offsets, SkipInvalid, Symmetric, TextColumn
 
 logger = logging.getLogger(__name__)
+
+
+class Reader(NamedTuple):
+    """The reading options of a command that takes both gold and predictions."""
+
+    format: str | None
+    encoding: str
+    offsets: str | None
+    text_column: str | None
+    skip_invalid: bool
+
+    def annotations(self, source: str) -> list[Document]:
+        return read(source, **self._asdict())
+
+    def predictions(self, source: str) -> list[Document]:
+        """The options describe the gold. Predictions take them only if they cannot be read without."""
+        if source == "-":  # it can be read only once
+            return read(source, skip_invalid=self.skip_invalid)
+        try:
+            return read(source)
+        except RelexError:
+            with suppress(RelexError):
+                return self.annotations(source)
+            raise
 
 
 def evaluate(
@@ -43,21 +67,16 @@ def evaluate(
 ) -> None:
     """Score a model or its predictions: by label, with 95% intervals, and with the cause of each relation error."""
     _check_options(model, predictions, given, threshold)
-    reading: dict[str, Any] = {
-        "format": source_format,
-        "encoding": encoding,
-        "offsets": offsets,
-        "text_column": text_column,
-        "skip_invalid": skip_invalid,
-    }
-    references = read(gold, **reading)
+    reader = Reader(source_format, encoding, offsets, text_column, skip_invalid)
+    references = reader.annotations(gold)
     if not references:
         raise RelexError(f"{gold} holds no documents. Give the annotated documents to score against.")
     if not any(document.entities for document in references):
         logger.warning("%s holds no annotations, so every prediction counts as wrong.", gold)
     predicted: list[Any]
+    learned: list[str]
     if predictions is not None:
-        predicted, learned = [_cut(document, threshold) for document in read_predictions(predictions, reading)], []
+        predicted, learned = [_cut(document, threshold) for document in reader.predictions(predictions)], []
     else:
         predicted, learned = _predict(str(model), references, given, threshold)
     warn_of_unused(symmetric or (), references)
@@ -70,17 +89,6 @@ def evaluate(
         console = Console()
         console.width = console.width if console.is_terminal else 200  # a file has room for long labels
         console.print(score_tables(report, len(pairs)))
-
-
-def read_predictions(source: str, reading: dict[str, Any]) -> list[Document]:
-    """The reading options describe the gold. Predictions take them only if they cannot be read without."""
-    try:
-        return read(source, skip_invalid=reading["skip_invalid"])
-    except RelexError:
-        if source != "-":
-            with suppress(RelexError):
-                return read(source, **reading)
-        raise
 
 
 @contextmanager

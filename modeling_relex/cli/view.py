@@ -3,15 +3,14 @@
 import logging
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from ..document import RelexError
 from ..files import atomic_path, check_free
-from ..formats import read
 from ..reports import page
-from .evaluate import comparing, read_predictions, warn_of_unused
+from .evaluate import Reader, comparing, warn_of_unused
 from .options import Encoding, From, Offsets, Overwrite, SkipInvalid, Symmetric, TextColumn
 
 logger = logging.getLogger(__name__)
@@ -38,21 +37,14 @@ def view(
         check_free(output, overwrite)
     elif sys.stdout.isatty():
         raise RelexError("the page needs a file. Pass --output page.html.")
-    reading: dict[str, Any] = {
-        "format": source_format,
-        "encoding": encoding,
-        "offsets": offsets,
-        "text_column": text_column,
-        "skip_invalid": skip_invalid,
-    }
-    references = None if gold is None else read(gold, **reading)
-    documents = read(data, **reading) if gold is None else read_predictions(data, reading)
+    reader = Reader(source_format, encoding, offsets, text_column, skip_invalid)
+    references = None if gold is None else reader.annotations(gold)
+    documents = reader.annotations(data) if gold is None else reader.predictions(data)
     warn_of_unused(symmetric or (), [*documents, *(references or ())])
-    title = " against ".join(
-        "standard input" if name == "-" else Path(name).resolve().name for name in (data, gold) if name
-    )
+    names = ("standard input" if name == "-" else Path(name).resolve().name for name in (data, gold) if name)
     with comparing(data, gold):
-        html = page.view(documents, references, symmetric=symmetric or (), title=title).encode(errors="replace")
+        text = page.view(documents, references, symmetric=symmetric or (), title=" against ".join(names))
+    html = text.encode(errors="replace")  # a file's name need not be valid UTF-8
     if output is None:
         sys.stdout.buffer.write(html)
         return

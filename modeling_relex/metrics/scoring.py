@@ -251,7 +251,9 @@ def _maximum_matching(candidates: Mapping[Item, list[Item]]) -> dict[Item, Item]
             hopeless.update(reached_from)
         while free is not None:
             prediction = owner[free] = reached_from[free]
-            free, partner[prediction] = partner.get(prediction), free
+            released = partner.get(prediction)
+            partner[prediction] = free
+            free = released
     return owner
 
 

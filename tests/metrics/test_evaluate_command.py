@@ -80,7 +80,7 @@ def test_options_change_what_counts(run, options, counts):
 def test_reading_options_describe_the_gold_and_predictions_only_at_need(run, encoding):
     save("gold.jsonl", GOLD, encoding="cp1252")
     save("predicted.jsonl", PREDICTED, encoding=encoding)
-    assert relation_counts(run(*SAVED, "--json", "--encoding", "cp1252")) == (1, 1, 1)
+    assert relation_counts(run(*SAVED, "--json", "--encoding", "cp1252", "--skip-invalid")) == (1, 1, 1)
 
 
 def test_likely_slips_are_pointed_out(run):
