@@ -15,13 +15,18 @@ _MODULES = {
     "reports.page": ["view"],
     "training.run": ["train"],
     "training.trainer": ["RelexTrainer"],
-    "models": [
-        "load",
-        "RelationExtractionPipeline",
-        *("SpanPairConfig", "SpanPairForJointRE", "SpanPairProcessor"),
-        *("ErprMhsConfig", "ErprMhsForJointRE", "ErprMhsProcessor"),
-        *("BartNerConfig", "BartNerPositionForRE", "BartNerProcessor"),
-    ],
+    "training.arguments": ["RelexTrainingArguments"],
+    "models": ["load"],
+    "pipeline": ["RelationExtractionPipeline"],
+    "configuration_span_pair": ["SpanPairConfig"],
+    "configuration_erpr_mhs": ["ErprMhsConfig"],
+    "configuration_bart_ner": ["BartNerConfig"],
+    "modeling_span_pair": ["SpanPairForJointRE"],
+    "modeling_erpr_mhs": ["ErprMhsForJointRE"],
+    "modeling_bart_ner": ["BartNerPositionForRE"],
+    "processing_span_pair": ["SpanPairProcessor"],
+    "processing_erpr_mhs": ["ErprMhsProcessor"],
+    "processing_bart_ner": ["BartNerProcessor"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 
@@ -31,6 +36,8 @@ __all__ = ["METRIC_PATH", "Document", "Entity", "Relation", "RelexError", *_HOME
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if _HOMES[name].startswith(("configuration", "modeling", "processing")):
+        import_module(".models", __name__)  # registers them with the Auto classes
     return getattr(import_module(f".{_HOMES[name]}", __name__), name)
 
 

@@ -1,0 +1,62 @@
+"""`relex train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import options
+
+
+def train(
+    data: Annotated[list[str], typer.Argument(metavar="DATA...", help="Annotated files or folders.")],
+    output: Annotated[Path, typer.Option(metavar="DIR", help="Folder for the trained model.")],
+    dev: Annotated[str | None, typer.Option(metavar="DATA", help="Dev data. By default 15% is held out.")] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="span-pair (the default), erpr-mhs or bart-ner.")
+    ] = None,
+    backbone: Annotated[str | None, typer.Option(metavar="NAME", help="Pretrained model: Hub name or folder.")] = None,
+    from_model: Annotated[str | None, typer.Option(metavar="DIR", help="Continue from a trained model.")] = None,
+    negatives: Annotated[str | None, typer.Option(metavar="DATA", help="Text with nothing to extract.")] = None,
+    symmetric: options.Symmetric = None,
+    group_by: Annotated[
+        str | None, typer.Option(metavar="META_KEY", help="Hold out whole groups that share this field of meta.")
+    ] = None,
+    epochs: Annotated[float | None, typer.Option(metavar="N", help="By default it depends on the data's size.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", min=0, max=2**32 - 1, help="By default 42.")] = None,
+    recipe: Annotated[Path | None, typer.Option(metavar="FILE", help="YAML file of settings.")] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="A field of the config, the processor or TrainingArguments."),
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with a run that was stopped.")] = False,
+    overwrite: options.Overwrite = False,
+    source_format: options.From = None,
+    encoding: options.Encoding = "utf-8",
+    offsets: options.Offsets = None,
+    text_column: options.TextColumn = None,
+    skip_invalid: options.SkipInvalid = False,
+) -> None:
+    """Train a model on annotated documents."""
+    from ..training import run
+    from ..training.settings import parse_assignments
+
+    reading = {"format": source_format, "encoding": encoding, "offsets": offsets, "text_column": text_column}
+    run.train(
+        data,
+        dev,
+        output_dir=output,
+        model=model,
+        backbone=backbone,
+        from_model=from_model,
+        negatives=negatives,
+        symmetric=symmetric or (),
+        group_by=group_by,
+        epochs=epochs,
+        seed=seed,
+        recipe=recipe,
+        resume=resume,
+        overwrite=overwrite,
+        reading=reading | {"skip_invalid": skip_invalid},
+        settings=parse_assignments(assignments or ()),
+    )

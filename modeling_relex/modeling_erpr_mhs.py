@@ -1,0 +1,160 @@
+"""`ErprMhsForJointRE`: Zhao, Yan, Cao and Li, "Entity Relative Position Representation based Multi-head Selection
+for Joint Entity and Relation Extraction". Equation numbers are theirs. Their tokens are our units."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import PreTrainedModel, initialization
+
+from .configuration_erpr_mhs import ErprMhsConfig
+from .crf import BioCrf, spans_to_tags, tags_to_spans
+from .modeling_base import EncoderModel, Extraction, RelexOutput, in_chunks, link_targets, pad_by_window, take
+from .processing_base import IGNORE, UNKNOWN
+from .processing_erpr_mhs import ErprMhsProcessor
+from .relative_attention import FusionLayer, RelativeTables
+
+
+class ErprMhsForJointRE(EncoderModel):
+    """An encoder, a BIO CRF, fusion layers, multi-head selection and a global relation classifier."""
+
+    config_class = ErprMhsConfig
+    processor_class = ErprMhsProcessor
+
+    def __init__(self, config: ErprMhsConfig, backbone: PreTrainedModel | None = None) -> None:
+        super().__init__(config, backbone)
+        size, num_tags = self.hidden_size, 2 * self.num_entity_labels + 1
+        self.dropout = nn.Dropout(config.head_dropout)
+        self.emissions = nn.Linear(size, num_tags)
+        self.crf = BioCrf(self.num_entity_labels)
+        distance = config.max_relative_distance if config.fusion == "erpr" else None
+        self.fusion = nn.ModuleList(
+            FusionLayer(size, config.backbone_config.num_attention_heads, distance, config.head_dropout)
+            for _ in range(0 if config.fusion == "none" else config.num_fusion_layers)
+        )
+        self.tag_embeddings = nn.Embedding(num_tags, config.label_embedding_size)
+        self.as_head = nn.Linear(size + config.label_embedding_size, config.selection_size)  # W and b of equation 9
+        self.as_tail = nn.Linear(size + config.label_embedding_size, config.selection_size, bias=False)  # U
+        self.selection = nn.Linear(config.selection_size, self.num_relation_labels, bias=False)  # V
+        self.global_classifier = nn.Linear(size, self.num_relation_labels) if config.grc_weight > 0 else None
+        self.post_init()
+
+    @torch.no_grad()
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, RelativeTables):
+            for table in (module.keys, module.values):
+                initialization.xavier_uniform_(table)
+        elif isinstance(module, BioCrf):
+            initialization.zeros_(module.transitions)
+        elif module is self.tag_embeddings:
+            initialization.normal_(module.weight)
+        else:
+            super()._init_weights(module)
+
+    def label_axes(self) -> dict[str, list[Any]]:
+        tags = ["O", *((prefix, label) for label in self.config.entity_labels for prefix in "BI")]
+        return {
+            **dict.fromkeys(["emissions", "crf", "tag_embeddings"], tags),
+            **dict.fromkeys(["selection", "global_classifier"], self.config.relation_labels),
+        }
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        shape_ids: Tensor,
+        units: Tensor,
+        span_labels: Tensor | None = None,
+        link_labels: Tensor | None = None,
+        cut_mask: Tensor | None = None,
+    ) -> RelexOutput:
+        """The loss of equation 14, and the CRF's (windows, units, tags) emissions."""
+        states = self.dropout(self.encode_units(input_ids, attention_mask, shape_ids, units))
+        emissions, real = self.emissions(states[:, 1:]).float(), units[..., 0] != IGNORE
+        if span_labels is None or link_labels is None or cut_mask is None:
+            return RelexOutput(logits=emissions)
+        tags = spans_to_tags(span_labels, units.size(1))
+        allowed = functional.one_hot(tags, emissions.size(2)).bool() | (cut_mask != 0)[..., None]
+        loss = self.crf.loss(emissions, real, allowed).sum()
+        fused = self._fuse(states, real, tags)
+        loss = loss + self._selection_loss(fused[:, 1:], tags, span_labels, link_labels, cut_mask == 0)
+        if self.global_classifier is not None:  # equations 12 and 13
+            labels = torch.arange(self.num_relation_labels, device=tags.device)
+            present = (link_labels[..., 2:] == labels).any(1).float()
+            logits = self.global_classifier(fused[:, 0]).float()
+            loss = loss + self.config.grc_weight * functional.binary_cross_entropy_with_logits(
+                logits, present, reduction="sum"
+            )
+        return RelexOutput(loss=loss / len(input_ids), logits=emissions)
+
+    @torch.no_grad()
+    def extract(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        shape_ids: Tensor,
+        units: Tensor,
+        given_spans: Tensor | None = None,
+        threshold: float | None = None,
+    ) -> Extraction:
+        """Find entities by Viterbi, scored by the CRF's marginals, and relations by equation 10."""
+        states = self.encode_units(input_ids, attention_mask, shape_ids, units)
+        emissions, real = self.emissions(states[:, 1:]).float(), units[..., 0] != IGNORE
+        entities = given_spans
+        if entities is None:
+            spans = tags_to_spans(self.crf.decode(emissions, real))
+            entities = pad_by_window(spans[:, 0], spans[:, 1:], len(states), IGNORE)
+        window, row = (entities[..., 0] != IGNORE).nonzero(as_tuple=True)
+        spans, labels = torch.cat([window[:, None], entities[window, row, :2]], 1), entities[window, row, 2]
+        marginals = self.crf.span_log_probabilities(emissions.double(), real, spans)
+        entities, scores = entities.clone(), torch.ones(entities.shape[:2], device=states.device)
+        entities[window, row, 2] = labels = torch.where(labels == UNKNOWN, marginals.argmax(1), labels)
+        marginals = marginals if given_spans is None else marginals.log_softmax(1)
+        scores[window, row] = marginals.gather(1, labels[:, None])[:, 0].exp().clamp(max=1).float()
+        fused = self._fuse(states, real, spans_to_tags(entities, units.size(1)))
+        pairs, allowed = self.candidate_pairs(entities)
+        links = self._select(*self._last_units(fused[:, 1:], entities), pairs).sigmoid()
+        return Extraction(entities, scores, *self.select_relations(pairs, links, allowed, threshold))
+
+    def _fuse(self, states: Tensor, real: Tensor, tags: Tensor) -> Tensor:
+        """The fusion layers, over each window's first token and its units."""
+        mask, is_entity = functional.pad(real, (1, 0), value=True), functional.pad(tags > 0, (1, 0))
+        for layer in self.fusion:
+            states = layer(states, mask, is_entity)
+        return states
+
+    def _last_units(self, fused: Tensor, entities: Tensor) -> tuple[Tensor, Tensor]:
+        """The (windows, most, hidden) state and the (windows, most) tag of each entity's last unit."""
+        start, end, label = entities.clamp(min=0).unbind(-1)
+        last = (end - 1).clamp(min=0)
+        return fused.gather(1, last[..., None].expand(-1, -1, fused.size(2))), 2 * label + 1 + (last > start)
+
+    def _select(self, states: Tensor, tags: Tensor, pairs: Tensor) -> Tensor:
+        """Equations 8 and 9: (pairs, labels) logits for (window, head, tail) rows that index `states` and `tags`."""
+        inputs = self.dropout(torch.cat([self.tag_embeddings(tags).to(states.dtype), states], -1)).flatten(0, 1)
+        heads, tails = self.as_head(inputs), self.as_tail(inputs)
+
+        def score(chunk: Tensor) -> Tensor:
+            base = chunk[:, 0] * states.size(1)
+            return self.selection((take(heads, base + chunk[:, 1]) + take(tails, base + chunk[:, 2])).relu())
+
+        return in_chunks(score, pairs).float()
+
+    def _selection_loss(self, fused: Tensor, tags: Tensor, entities: Tensor, links: Tensor, usable: Tensor) -> Tensor:
+        """Equation 11 as full binary cross-entropy."""
+        weight = None
+        if self.config.selection_pairs == "all":
+            pairs = (usable[:, :, None] & usable[:, None, :]).nonzero()
+            ends = (entities[..., 1] - 1).gather(1, links[..., :2].clamp(min=0).flatten(1)).view(len(links), -1, 2)
+            links = torch.where(links == IGNORE, links, torch.cat([ends, links[..., 2:]], 2))
+        else:
+            pairs, allowed = self.candidate_pairs(entities)
+            (fused, tags), weight = self._last_units(fused, entities), allowed.float()
+        targets = link_targets(links, pairs, fused.size(1), self.num_relation_labels)
+        return functional.binary_cross_entropy_with_logits(
+            self._select(fused, tags, pairs), targets, weight, reduction="sum"
+        )
+
+
+ErprMhsForJointRE.register_for_auto_class("AutoModel")

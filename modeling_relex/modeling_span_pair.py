@@ -1,0 +1,343 @@
+"""`SpanPairForJointRE`: one encoder pass, then every likely span, then every pair of the spans that were kept."""
+
+from itertools import product
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import PreTrainedModel
+
+from .alignment import NUM_SHAPES
+from .configuration_span_pair import SpanPairConfig
+from .modeling_base import (
+    EncoderModel,
+    Extraction,
+    RelexOutput,
+    ZeroEmbedding,
+    in_chunks,
+    link_targets,
+    pad_by_window,
+    take,
+)
+from .processing_base import IGNORE, UNKNOWN
+from .processing_span_pair import SpanPairProcessor
+
+EDGE_LOGIT = -4.0  # a span is scored if its first and last unit each reach this (a probability of 2%) as an edge
+SHORT_SPAN = 8  # training also scores all spans up to this width
+MAX_ENTITIES_PER_UNIT = 3  # bounds the pairs of a model that has not learned yet
+DISTANCES = (1, 2, 3, 4, 5, 6, 8, 11, 16, 24, 32, 48, 64)  # bucket edges
+
+
+def bucket(distance: Tensor) -> Tensor:
+    """Signed distances to 2 * len(DISTANCES) + 1 classes, finer near zero."""
+    size = torch.bucketize(distance.abs(), distance.new_tensor(DISTANCES), right=True)
+    return size * distance.sign() + len(DISTANCES)
+
+
+def running_sums(values: Tensor) -> Tensor:
+    """(windows, units, size) to a flat table whose row `window * (units + 1) + i` sums the units before `i`."""
+    return functional.pad(values.float().cumsum(1), (0, 0, 1, 0)).flatten(0, 1)
+
+
+def max_table(values: Tensor) -> Tensor:
+    """(levels, windows, units, size): level k holds the maximum over the 2**k units from each unit on."""
+    levels = [values]
+    while (step := 2 ** (len(levels) - 1)) * 2 <= values.size(1):
+        last = levels[-1]
+        levels.append(torch.cat([torch.maximum(last[:, :-step], last[:, step:]), last[:, -step:]], 1))
+    return torch.stack(levels)
+
+
+def range_max(table: Tensor, window: Tensor, start: Tensor, end: Tensor) -> Tensor:
+    """(ranges, size) maxima over units `start:end`, in two look-ups in a `max_table`. Empty ranges give zeros."""
+    _, windows, units, _ = table.shape
+    level = torch.frexp((end - start).clamp(min=1).float()).exponent.long() - 1
+    base, rows = (level * windows + window) * units, table.flatten(0, 2)
+    left, right = take(rows, base + start.clamp(max=units - 1)), take(rows, base + (end - 2**level).clamp(min=0))
+    return torch.maximum(left, right) * (end > start)[:, None]
+
+
+class BiLstm(nn.Module):
+    """A residual BiLSTM. Two plain LSTMs on right-padded input run far faster on a CPU than one on packed input."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.rightward = nn.LSTM(size, size // 2, batch_first=True)
+        self.leftward = nn.LSTM(size, size - size // 2, batch_first=True)
+
+    def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
+        windows, units, _ = states.shape
+        steps = torch.arange(units, device=states.device)
+        mirror = (lengths[:, None] - 1 - steps) % units + units * torch.arange(windows, device=states.device)[:, None]
+        backward = self.leftward(take(states.flatten(0, 1), mirror))[0]
+        return states + torch.cat([self.rightward(states)[0], take(backward.flatten(0, 1), mirror)], -1)
+
+
+class SpanScorer(nn.Module):
+    """Classifies spans from their first unit, last unit, mean and width."""
+
+    def __init__(self, config: SpanPairConfig, hidden_size: int, num_classes: int) -> None:
+        super().__init__()
+        self.edges = nn.Linear(hidden_size, 2)
+        self.parts = nn.Linear(hidden_size, 3 * config.head_size)
+        self.widths = nn.Embedding(len(DISTANCES) + 1, config.head_size)
+        self.classifier = nn.Linear(config.head_size, num_classes)
+
+    def forward(self, states: Tensor, spans: Tensor) -> Tensor:
+        """(spans, classes) logits for (spans, 3) rows of (window, first unit, end unit)."""
+        units = states.size(1)
+        first, last, inner = self.parts(states).chunk(3, -1)
+        first, last, sums = first.flatten(0, 1).contiguous(), last.flatten(0, 1).contiguous(), running_sums(inner)
+
+        def score(chunk: Tensor) -> Tensor:
+            window, start, end = chunk.unbind(1)
+            base = window * units
+            mean = (take(sums, base + window + end) - take(sums, base + window + start)) / (end - start)[:, None]
+            width = take(self.widths.weight, bucket(end - start) - len(DISTANCES))
+            hidden = take(first, base + start) + take(last, base + end - 1) + (mean + width).to(first.dtype)
+            return self.classifier(functional.gelu(hidden))
+
+        return in_chunks(score, spans).float()
+
+
+class PairScorer(nn.Module):
+    """Scores ordered pairs of entities from the two, their labels, their distance and the text between them."""
+
+    def __init__(self, config: SpanPairConfig, hidden_size: int, num_types: int, num_labels: int) -> None:
+        super().__init__()
+        size = config.head_size
+        self.num_types = num_types
+        self.entity = nn.Linear(3 * hidden_size, size)
+        self.types = nn.Embedding(num_types, size)
+        self.norm = nn.LayerNorm(size)
+        self.attention = None
+        if config.use_entity_attention:
+            self.attention = nn.TransformerEncoderLayer(
+                size, 4, 2 * size, 0.1, "gelu", batch_first=True, norm_first=True
+            )
+        self.roles = nn.Linear(size, 4 * size)
+        self.between = nn.Linear(hidden_size, size)
+        self.type_pairs = nn.Embedding(num_types**2, size)
+        self.distances = nn.Embedding(3 * (2 * len(DISTANCES) + 1), size)  # in units, in entities, in sentences
+        self.hidden = nn.Linear(3 * size, size)
+        self.dropout = nn.Dropout(config.head_dropout)
+        self.classifier = nn.Linear(size, num_labels)
+        self.rival_keys = nn.Linear(size, 64) if config.use_rivals else None
+        if config.use_rivals:
+            self.rival_hidden = nn.Linear(192, 128)
+            self.rival_out = nn.Linear(128, num_labels)
+        self.inverse = nn.Linear(size, num_labels) if config.use_inverse else None
+
+    def forward(self, states: Tensor, sentences: Tensor, entities: Tensor, pairs: Tensor) -> Tensor:
+        """(pairs, labels) logits for (window, head, tail) rows that index (windows, most, 3) sorted `entities`."""
+        windows, units, _ = states.shape
+        start, end, label = entities.clamp(min=0).unbind(-1)
+        end = end.clamp(min=1)
+        base = torch.arange(windows, device=states.device)[:, None]
+        steps = torch.arange(units, device=states.device)
+        inside = (start[..., None] <= steps) & (steps < end[..., None])  # (windows, most, units)
+        mean = (inside / (end - start)[..., None]).to(states.dtype) @ states
+        flat = states.flatten(0, 1)
+        parts = torch.cat([take(flat, base * units + start), take(flat, base * units + end - 1), mean], -1)
+        vectors = self.norm(self.entity(parts) + self.types(label))
+        if self.attention is not None:
+            padding = entities[..., 0] == IGNORE
+            padding[:, 0] = False
+            vectors = self.attention(vectors, src_key_padding_mask=padding)
+        as_head, as_tail = (role.contiguous() for role in self.roles(self.dropout(vectors)).flatten(0, 1).chunk(2, -1))
+        table = max_table(self.between(states))
+        places = torch.stack([start, end, label, sentences.gather(1, start)], -1).flatten(0, 1)
+        blocks = steps.new_tensor([0, 1, 2]) * (2 * len(DISTANCES) + 1)
+
+        def describe(head: Tensor, tail: Tensor, pool: Tensor) -> Tensor:
+            (h_start, h_end, h_label, h_sentence), (t_start, t_end, t_label, t_sentence) = (
+                places[head].T,
+                places[tail].T,
+            )
+            gap = (t_start - h_end + 1).clamp(min=0) - (h_start - t_end + 1).clamp(min=0)  # 0 where they overlap
+            distances = bucket(torch.stack([gap, tail - head, t_sentence - h_sentence], 1)) + blocks
+            known = take(self.distances.weight, distances).sum(1)
+            known = known + take(self.type_pairs.weight, h_label * self.num_types + t_label)
+            (h_sum, h_product), (t_sum, t_product) = take(as_head, head).chunk(2, 1), take(as_tail, tail).chunk(2, 1)
+            joined = [functional.gelu(h_sum + t_sum + 4 * known.to(pool.dtype)), h_product * t_product, pool]
+            return self.dropout(functional.gelu(self.hidden(torch.cat(joined, 1))))
+
+        def score(chunk: Tensor) -> Tensor:
+            window = chunk[:, 0]
+            head, tail = (window[:, None] * entities.size(1) + chunk[:, 1:]).unbind(1)
+            pool = range_max(
+                table, window, places[head, 1].minimum(places[tail, 1]), places[head, 0].maximum(places[tail, 0])
+            )
+            hidden = describe(head, tail, pool)
+            logits = self.classifier(hidden)
+            other = logits if self.inverse is None else self.inverse(describe(tail, head, pool))
+            return torch.cat([logits, other] + ([] if self.rival_keys is None else [self.rival_keys(hidden)]), 1)
+
+        out = in_chunks(score, pairs).float()
+        n = self.classifier.out_features
+        logits = out[:, : 2 * n].view(-1, 2, n)
+        if self.rival_keys is not None:
+            keys = out[:, 2 * n :]
+            ends = (pairs[:, :1] * entities.size(1) + pairs[:, 1:]).unbind(1)
+            best = [
+                take(
+                    keys.new_zeros(len(places), 64).scatter_reduce(
+                        0, e[:, None].expand_as(keys), keys, "amax", include_self=False
+                    ),
+                    e,
+                )
+                - keys
+                for e in ends
+            ]
+            logits = logits + self.rival_out(functional.gelu(self.rival_hidden(torch.cat([keys, *best], 1))))[:, None]
+        return logits
+
+
+class SpanPairForJointRE(EncoderModel):
+    """The default model. It finds nested and overlapping entities, and several labels on one span or pair."""
+
+    config_class = SpanPairConfig
+    processor_class = SpanPairProcessor
+
+    def __init__(self, config: SpanPairConfig, backbone: PreTrainedModel | None = None) -> None:
+        super().__init__(config, backbone)
+        # A span's class is the set of its labels: none, each label alone, then the sets that training has seen.
+        self.span_classes = [(), *((label,) for label in config.entity_labels), *map(tuple, config.label_sets)]
+        self.dropout = nn.Dropout(config.head_dropout)
+        self.unit_shapes = ZeroEmbedding(NUM_SHAPES, self.hidden_size)
+        self.lstm = BiLstm(self.hidden_size) if config.use_lstm else None
+        self.spans = SpanScorer(config, self.hidden_size, len(self.span_classes))
+        self.pairs = PairScorer(config, self.hidden_size, self.num_entity_labels, self.num_relation_labels)
+        self.post_init()
+
+    def label_axes(self) -> dict[str, list[Any]]:
+        entities, relations = self.config.entity_labels, self.config.relation_labels
+        return {
+            "spans.classifier": self.span_classes,
+            "pairs.types": entities,
+            "pairs.type_pairs": list(product(entities, entities)),
+            "pairs.classifier": relations,
+            "pairs.inverse": relations,
+        }
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        shape_ids: Tensor,
+        units: Tensor,
+        span_labels: Tensor | None = None,
+        link_labels: Tensor | None = None,
+        cut_mask: Tensor | None = None,
+    ) -> RelexOutput:
+        """The loss, and (windows, units, 2) logits for each unit opening and closing an entity."""
+        states = self._states(input_ids, attention_mask, shape_ids, units)
+        edges = self.spans.edges(states).float()
+        if span_labels is None or link_labels is None or cut_mask is None:
+            return RelexOutput(logits=edges)
+        loss = self._entity_loss(states, edges, span_labels, cut_mask)
+        pairs, allowed = self.candidate_pairs(span_labels)
+        logits = self.pairs(states, units[..., 2], span_labels, pairs)
+        targets = link_targets(link_labels, pairs, span_labels.size(1), self.num_relation_labels)
+        losses = functional.binary_cross_entropy_with_logits(
+            logits, targets[:, None].expand_as(logits), reduction="none"
+        )
+        loss = loss + (losses.mean(1) * allowed).sum()
+        return RelexOutput(loss=loss / len(input_ids), logits=edges)
+
+    @torch.no_grad()
+    def extract(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        shape_ids: Tensor,
+        units: Tensor,
+        given_spans: Tensor | None = None,
+        threshold: float | None = None,
+    ) -> Extraction:
+        """Find entities and relations. A relation's score includes the scores of both its entities."""
+        states = self._states(input_ids, attention_mask, shape_ids, units)
+        if given_spans is None:
+            entities, scores = self._find_entities(states, units[..., 0] != IGNORE)
+        else:
+            entities, scores = self._label_spans(states, given_spans)
+        pairs, allowed = self.candidate_pairs(entities)
+        window, head, tail = pairs.unbind(1)
+        links = self.pairs(states, units[..., 2], entities, pairs).mean(1).sigmoid()
+        links = links * (scores[window, head] * scores[window, tail])[:, None]
+        return Extraction(entities, scores, *self.select_relations(pairs, links, allowed, threshold))
+
+    def _states(self, input_ids: Tensor, attention_mask: Tensor, shape_ids: Tensor, units: Tensor) -> Tensor:
+        states = self.encode_units(input_ids, attention_mask, shape_ids, units)[:, 1:]
+        states = self.dropout(states + self.unit_shapes(shape_ids.gather(1, units[..., 0].clamp(min=0))))
+        if self.lstm is not None:
+            states = self.lstm(states, (units[..., 0] != IGNORE).sum(1))
+        return states
+
+    def _members(self, device: torch.device) -> Tensor:
+        """(classes, entity labels): which labels each span class holds."""
+        rows = [[label in names for label in self.config.entity_labels] for names in self.span_classes]
+        return torch.tensor(rows, dtype=torch.float, device=device)
+
+    def _by_width(self, flags: Tensor) -> Tensor:
+        """(windows, units) to (windows, units, widths): the flag of each span's last unit."""
+        width = min(self.config.max_span_width, flags.size(1))
+        return functional.pad(flags, (0, width - 1)).unfold(1, width, 1)
+
+    def _likely(self, edges: Tensor, usable: Tensor) -> Tensor:
+        """(windows, units, widths): the spans that open and close at likely edges."""
+        opens, closes = ((edges > EDGE_LOGIT) & usable[..., None]).unbind(-1)
+        return opens[..., None] & self._by_width(closes)
+
+    def _entity_loss(self, states: Tensor, edges: Tensor, span_labels: Tensor, cut_mask: Tensor) -> Tensor:
+        usable = cut_mask == 0  # neither padding nor part of an entity that the window cuts
+        chosen = self._likely(edges, usable)
+        chosen[..., :SHORT_SPAN] = (usable[..., None] & self._by_width(usable))[..., :SHORT_SPAN]
+        fits = (span_labels[..., 0] != IGNORE) & (span_labels[..., 1] - span_labels[..., 0] <= chosen.size(2))
+        window, (start, end, label) = fits.nonzero()[:, 0], span_labels[fits].unbind(1)
+        gold = torch.zeros(*chosen.shape, self.num_entity_labels, dtype=torch.bool, device=states.device)
+        gold[window, start, end - start - 1, label] = True
+        chosen[window, start, end - start - 1] = True
+        members = self._members(states.device)
+        with torch.autocast(states.device.type, enabled=False):  # the class with most right labels and fewest wrong
+            classes = (gold[chosen].float() @ members.T * 2 - members.sum(1)).argmax(1)
+        loss = functional.cross_entropy(self.spans(states, _as_spans(chosen)), classes, reduction="sum")
+        edge_targets = torch.zeros_like(edges)
+        edge_targets[window, start, 0] = edge_targets[window, end - 1, 1] = 1
+        return loss + 0.5 * functional.binary_cross_entropy_with_logits(
+            edges[usable], edge_targets[usable], reduction="sum"
+        )
+
+    def _find_entities(self, states: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
+        spans = _as_spans(self._likely(self.spans.edges(states), real))
+        probabilities = self.spans(states, spans).softmax(1)
+        kept = probabilities[:, 0] <= 1 - self.config.entity_threshold
+        spans, probabilities, members = spans[kept], probabilities[kept], self._members(states.device)
+        row, label = members[1:][probabilities[:, 1:].argmax(1)].nonzero(as_tuple=True)
+        window, scores = spans[row, 0], (probabilities[row] * members.T[label]).sum(1).clamp(max=1)
+        ranks = pad_by_window(window, scores, len(states), -1).argsort(dim=1, descending=True, stable=True).argsort(1)
+        kept = ranks[pad_by_window(window, window, len(states), -1) >= 0] < MAX_ENTITIES_PER_UNIT * real.sum(1)[window]
+        entities = torch.cat([spans[row, 1:], label[:, None]], 1)
+        return (
+            pad_by_window(window[kept], entities[kept], len(states), IGNORE),
+            pad_by_window(window[kept], scores[kept], len(states), 0),
+        )
+
+    def _label_spans(self, states: Tensor, given: Tensor) -> tuple[Tensor, Tensor]:
+        entities, scores = given.clone(), torch.ones(given.shape[:2], device=given.device)
+        window, row = (given[..., 2] == UNKNOWN).nonzero(as_tuple=True)
+        logits = self.spans(states, torch.cat([window[:, None], given[window, row, :2]], 1))
+        best = (logits[:, 1:].softmax(1)[..., None] * self._members(given.device)[1:]).sum(1).max(1)
+        scores[window, row], entities[window, row, 2] = best.values.clamp(max=1), best.indices
+        return entities, scores
+
+
+def _as_spans(chosen: Tensor) -> Tensor:
+    """(windows, units, widths) flags to (spans, 3) rows of (window, first unit, end unit)."""
+    spans = chosen.nonzero()
+    spans[:, 2] += spans[:, 1] + 1
+    return spans
+
+
+SpanPairForJointRE.register_for_auto_class("AutoModel")

@@ -1,0 +1,101 @@
+"""Getting training data ready: reading, holding out dev data, and adding text with nothing to extract."""
+
+import json
+import os
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from ..document import Document, RelexError, as_document
+from ..formats import read
+from ..processing_base import Feature, RelexProcessor
+
+MAX_HOLDOUT = 500  # documents
+
+
+def as_documents(data: Any, role: str, annotated: bool = True, **reading: Any) -> list[Document]:
+    """Read a path or a list of paths, or take a `datasets.Dataset`, documents or dicts."""
+    if isinstance(data, str | os.PathLike):
+        data = [data]
+    if hasattr(data, "column_names"):
+        parts = [(f"The {role} data", read(data, **reading))]
+    elif (items := list(data)) and all(isinstance(item, str | os.PathLike) for item in items):
+        parts = [(os.fspath(path), read(path, **reading)) for path in items]
+    else:
+        parts = [(f"The {role} data", [_numbered(item, role, index) for index, item in enumerate(items)])]
+    for name, documents in parts:
+        if not documents:
+            raise RelexError(f"{name} holds no documents. Give {role} data with at least one.")
+    if annotated and not any(document.entities for _, documents in parts for document in documents):
+        names = ", ".join(name for name, _ in parts)
+        raise RelexError(f"{names} has no annotated entities, and {role} data needs some. Export the annotations too.")
+    return [document for _, documents in parts for document in documents]
+
+
+def _numbered(item: Any, role: str, index: int) -> Document:
+    try:
+        return as_document(item)
+    except RelexError as error:
+        raise RelexError(f"Document {index} of the {role} data: {error}") from error
+
+
+def hold_out(
+    documents: Sequence[Document], share: float, seed: int, group_by: str | None = None
+) -> tuple[list[Document], list[Document]]:
+    """Split into train and dev. Documents with one text, or with one value of `meta[group_by]`, stay together."""
+    if not 0 <= share < 1:
+        raise RelexError(f"holdout must be at least 0 and below 1, not {share}.")
+    if share == 0:
+        return list(documents), []
+    groups = _groups(documents, group_by)
+    random.Random(seed).shuffle(groups)
+    annotated = [group for group in groups if any(documents[index].entities for index in group)]
+    if len(annotated) < 2:
+        what = f"value of {group_by!r}" if group_by else "text"
+        raise RelexError(
+            f"All annotations are on one {what}, so none can be held out. Give --dev, or --set holdout=0 to train "
+            "without a score."
+        )
+    wanted = min(MAX_HOLDOUT, max(1, round(share * len(documents))))
+    annotated.remove(largest := max(annotated, key=len))  # training keeps it, and dev gets another annotated one
+    held = set(annotated[0])
+    for group in groups:
+        if group is not largest and len(held) + len(group) <= wanted:
+            held.update(group)
+    return [d for i, d in enumerate(documents) if i not in held], [documents[index] for index in sorted(held)]
+
+
+def _groups(documents: Sequence[Document], group_by: str | None) -> list[list[int]]:
+    import networkx
+
+    sets = networkx.utils.UnionFind()
+    for index, document in enumerate(documents):
+        keys = [("text", document.text)]
+        if group_by is not None:
+            if (value := (document.meta or {}).get(group_by)) is None:
+                raise RelexError(
+                    f"Document {index if document.id is None else document.id} has no {group_by!r} in its meta, so it "
+                    f"cannot be grouped. Its meta has: {', '.join(document.meta or ()) or 'nothing'}."
+                )
+            keys.append(("group", json.dumps(value, sort_keys=True, default=str)))
+        sets.union(index, *keys)
+    groups = defaultdict(list)
+    for index in range(len(documents)):
+        groups[sets[index]].append(index)
+    return list(groups.values())
+
+
+def negative_features(
+    processor: RelexProcessor, documents: Sequence[Document], tokens: float, seed: int
+) -> list[Feature]:
+    """A seeded sample of about `tokens` tokens of windows with nothing to extract. Annotations are ignored."""
+    shuffled = random.Random(seed).sample(list(documents), len(documents))
+    features = []
+    for document in shuffled:
+        for feature in processor.features([document.text]):
+            if tokens <= 0:
+                return features
+            features.append(feature)
+            tokens -= len(feature["input_ids"])
+    return features

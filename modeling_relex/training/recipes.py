@@ -1,0 +1,101 @@
+"""The default recipe, which adapts to the model, the backbone, the data and the hardware."""
+
+import math
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from ..processing_base import Feature
+
+BACKBONES = {
+    "span-pair": "FacebookAI/roberta-base",
+    "erpr-mhs": "google-bert/bert-base-cased",
+    "bart-ner": "facebook/bart-base",
+}
+STEP_TOKENS = 320  # the tokens in a step, unless an epoch would then have more than MAX_EPOCH_STEPS
+MAX_EPOCH_STEPS = 1000
+EVALUATIONS = 10
+
+
+def is_small(backbone: Any) -> bool:
+    """Whether a backbone's config is of MiniLM's or T5-small's size."""
+    return backbone.hidden_size < 640
+
+
+def default_frozen_layers(model: str, backbone: Any) -> int:
+    """A deep encoder's lowest quarter is left alone, which saves time and costs no accuracy."""
+    return backbone.num_hidden_layers // 4 if model == "span-pair" and not is_small(backbone) else 0
+
+
+def default_arguments(model: str, backbone: Any, features: Sequence[Feature]) -> dict[str, Any]:
+    """Training arguments for a backbone's config and the annotated windows."""
+    tokens = sum(len(feature["input_ids"]) for feature in features)
+    processes = int(os.environ.get("WORLD_SIZE", "1"))
+    step_tokens = max(STEP_TOKENS, tokens / MAX_EPOCH_STEPS)
+    batch_size = max(1, round(step_tokens * len(features) / tokens / processes))
+    # Less data needs more passes, but not as many steps.
+    effort = 200 if is_small(backbone) else 130
+    epochs = min(60, max(4, round(effort / math.sqrt(tokens / STEP_TOKENS))))
+    rate = min(1e-3, 5e-5 * (768 / backbone.hidden_size) ** 1.8)
+    return {
+        "per_device_train_batch_size": batch_size,
+        "num_train_epochs": epochs,
+        "learning_rate": rate * (6 if "t5" in backbone.model_type else 1),
+        "head_learning_rate": None if model == "bart-ner" else 1e-3,
+        "warmup_steps": 0.1,
+        "weight_decay": 0.01,
+        "freeze_embeddings": True,
+        "frozen_layers": default_frozen_layers(model, backbone),
+        # An encoder-decoder cannot take packed rows, so it is given windows of like length.
+        "train_sampling_strategy": "group_by_length" if backbone.is_encoder_decoder else "random",
+        "remove_unused_columns": False,
+        "report_to": "none",
+        "disable_tqdm": True,
+        "logging_steps": 1 / EVALUATIONS,
+        "save_steps": 1 / EVALUATIONS,
+        "save_total_limit": 2,
+    }
+
+
+def evaluation_arguments() -> dict[str, Any]:
+    """What is added when there is dev data."""
+    return {
+        "eval_strategy": "steps",
+        "eval_steps": 1 / EVALUATIONS,
+        "load_best_model_at_end": True,
+        "metric_for_best_model": "rank",
+    }
+
+
+def hardware_arguments(use_cpu: bool) -> dict[str, Any]:
+    """The device, and bf16 only where the hardware computes in it: emulated, it is slower than fp32."""
+    if not use_cpu and torch.accelerator.is_available():
+        return {"bf16": torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)}
+    native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+    return {"use_cpu": True, "bf16": native, "dataloader_pin_memory": False}
+
+
+def default_config(model: str, backbone: Any, processor: Any, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Config fields that depend on the backbone.
+
+    Shapes enter below the encoder, so gradients would have to cross its frozen layers. That is only worth the time if
+    the tokenizer has lost the letter case.
+    """
+    frozen = arguments.get("frozen_layers", default_frozen_layers(model, backbone))
+    return {"use_shapes": False} if frozen and model == "span-pair" and not processor.aligner.loses_case else {}
+
+
+def override(defaults: dict[str, Any], chosen: dict[str, Any]) -> dict[str, Any]:
+    """The defaults with the user's values. A default that must agree with one of these follows it."""
+    values = defaults | chosen
+    for first, second in (("eval", "save"), ("save", "eval")):
+        for suffix in ("_strategy", "_steps"):
+            if first + suffix in chosen and "eval_strategy" in defaults and chosen[first + suffix] != "no":
+                values[second + suffix] = chosen.get(second + suffix, chosen[first + suffix])
+    if "no" in (values.get("eval_strategy"), values.get("save_strategy")):
+        values["load_best_model_at_end"] = chosen.get("load_best_model_at_end", False)
+    if chosen.get("fp16"):
+        values["bf16"] = chosen.get("bf16", False)
+    return values

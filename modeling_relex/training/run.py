@@ -1,0 +1,249 @@
+"""`relex.train`: from annotated data to a finished model folder."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from transformers import AutoModel, PrinterCallback, TrainerCallback, set_seed
+
+from ..document import Document, RelexError
+from ..modeling_base import RelexModel
+from ..models import MODELS, as_pipeline, load, load_tokenizer, opening, quiet
+from ..pipeline import RelationExtractionPipeline
+from ..processing_base import RelexProcessor
+from ..reports.coverage import describe_losses, lost_gold
+from . import recipes
+from .arguments import RelexTrainingArguments
+from .data import as_documents, hold_out, negative_features
+from .output import OutputFolder
+from .progress import ShowProgress, say
+from .settings import DATA_DEFAULTS, Settings, config_defaults, read_recipe, sort_settings
+from .summary import SUMMARY_NAME, summarize
+from .trainer import RelexTrainer
+from .transfer import copy_heads
+
+Source = str | os.PathLike[str]
+
+
+@dataclass
+class Start:
+    """What a run starts from: a pretrained backbone, or a trained model."""
+
+    name: str
+    backbone: str
+    trained: RelationExtractionPipeline | None
+
+
+def train(
+    train: Any,
+    dev: Any = None,
+    *,
+    output_dir: Source,
+    model: str | None = None,
+    backbone: Source | None = None,
+    from_model: Source | None = None,
+    negatives: Any = None,
+    symmetric: Sequence[str] = (),
+    group_by: str | None = None,
+    epochs: float | None = None,
+    seed: int | None = None,
+    recipe: Source | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    reading: Mapping[str, Any] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **more_settings: Any,
+) -> RelationExtractionPipeline:
+    """Train a model, save it in `output_dir`, and return its pipeline. docs/training.md explains each argument.
+
+    Args:
+        train: A path, a list of paths, a `datasets.Dataset`, or documents. So are `dev` and `negatives`.
+        reading: Options of `relex.read` for the paths.
+        settings: Fields of the config, the processor or `TrainingArguments`. They may also be given as keywords.
+    """
+    folder = OutputFolder(output_dir, resume, overwrite)
+    if folder.finished:
+        say(f"{output_dir} holds a finished model, so there is nothing to resume.")
+        return load(output_dir)
+    named = {
+        "model": model,
+        "backbone": backbone,
+        "symmetric": symmetric or None,
+        "num_train_epochs": epochs,
+        "seed": seed,
+    }
+    values = (read_recipe(recipe) if recipe else {}) | dict(settings or {}) | more_settings
+    values |= {key: value for key, value in named.items() if value is not None}
+    symmetric = [labels] if isinstance(labels := values.pop("symmetric", ()), str) else list(labels)
+    start = _start(values.pop("model", None), values.pop("backbone", None), from_model)
+    chosen = sort_settings(values, MODELS[start.name])
+    seed = chosen.arguments.setdefault("seed", 42)
+    data = _gather(train, dev, negatives, group_by, chosen, reading or {})
+    description = {"model": start.name, "backbone": start.backbone, "symmetric": symmetric, "data": _digest(data)}
+    folder.check_same_run(description := description | values)
+
+    set_seed(seed)
+    network, processor = _build(start, chosen, data["train"], symmetric)
+    trainer = _trainer(network, processor, start.name, chosen, data, folder)
+    if trainer.is_world_process_zero():
+        _announce(trainer, start, data)
+        folder.begin(description)
+    trainer.accelerator.wait_for_everyone()
+    _fit(trainer, folder.last_checkpoint())
+    if data["dev"]:
+        trainer.evaluate()  # the kept weights in full precision: this sets the saved threshold
+    if trainer.is_world_process_zero():
+        _finish(trainer, folder, summarize(trainer, start.name, start.backbone, data))
+    trainer.accelerator.wait_for_everyone()
+    return as_pipeline(network.eval(), processor, network.device)
+
+
+def _start(model: str | None, backbone: Source | None, from_model: Source | None) -> Start:
+    if model is not None and model not in MODELS:
+        raise RelexError(f"There is no model {model!r}. Choose from {', '.join(MODELS)}.")
+    if from_model is None:
+        model = model or "span-pair"
+        return Start(model, os.fspath(backbone or recipes.BACKBONES[model]), None)
+    trained = load(from_model, device="cpu")
+    name = next(name for name, kind in MODELS.items() if isinstance(trained.model, kind))
+    if backbone is not None or model not in (None, name):
+        raise RelexError(f"{from_model} is a {name} model with its own backbone. Leave out --model and --backbone.")
+    return Start(name, os.fspath(from_model), trained)
+
+
+def _gather(
+    train: Any, dev: Any, negatives: Any, group_by: str | None, chosen: Settings, reading: Mapping[str, Any]
+) -> dict[str, list[Document]]:
+    documents = as_documents(train, "training", **reading)
+    if dev is None:
+        share = (DATA_DEFAULTS | chosen.data)["holdout"]
+        documents, dev = hold_out(documents, share, chosen.arguments["seed"], group_by)
+    elif group_by is not None:
+        raise RelexError("--group-by chooses how dev data is held out, so it cannot be used with --dev.")
+    else:
+        dev = as_documents(dev, "dev", **reading)
+    options = {key: value for key, value in reading.items() if key != "format"}  # negatives are often plain text
+    empty = [] if negatives is None else as_documents(negatives, "negative", annotated=False, **options)
+    return {"train": documents, "dev": dev, "negatives": empty}
+
+
+def _digest(data: Mapping[str, list[Document]]) -> str:
+    digest = hashlib.sha256()
+    for name, documents in data.items():
+        for document in documents:
+            digest.update(repr((name, document.text, document.entities, document.relations)).encode())
+    return digest.hexdigest()
+
+
+def _build(
+    start: Start, chosen: Settings, documents: list[Document], symmetric: Sequence[str]
+) -> tuple[RelexModel, RelexProcessor]:
+    kind = MODELS[start.name]
+    if start.trained is None:
+        processor = kind.processor_class(load_tokenizer(start.backbone), **chosen.processor)
+        with opening(start.backbone, "backbone"):
+            backbone = AutoModel.from_pretrained(start.backbone, trust_remote_code=False)
+        if isinstance(backbone, RelexModel):
+            raise RelexError(f"{start.backbone} is a trained model. To continue from it, use --from-model.")
+        config = recipes.default_config(start.name, backbone.config, processor, chosen.arguments)
+    else:
+        old, saved = start.trained.model, start.trained.processor.to_dict()
+        saved = {key: value for key, value in saved.items() if key not in ("processor_class", "auto_map")}
+        processor = kind.processor_class(start.trained.processor.tokenizer, **saved | chosen.processor)
+        backbone, config = old.backbone, {name: getattr(old.config, name) for name in config_defaults(kind)}
+    network = kind.from_backbone(backbone, processor.fit(documents, symmetric), **config | chosen.config)
+    if start.trained is not None:
+        copy_heads(start.trained.model, network)
+    return network, processor
+
+
+class FinishWithCheckpoint(TrainerCallback):
+    """Evaluates and saves the last step, whatever the interval."""
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        if state.global_step >= state.max_steps:
+            control.should_log, control.should_evaluate = True, args.eval_strategy != "no"
+            control.should_save = args.save_strategy != "no"
+
+
+def _trainer(
+    network: RelexModel,
+    processor: RelexProcessor,
+    name: str,
+    chosen: Settings,
+    data: Mapping[str, list[Document]],
+    folder: OutputFolder,
+) -> RelexTrainer:
+    features = processor.features(data["train"])
+    if not features:
+        raise RelexError("The training documents have no visible text.")
+    values = recipes.default_arguments(name, network.backbone.config, features)
+    values |= recipes.hardware_arguments(chosen.arguments.get("use_cpu", False))
+    values |= recipes.evaluation_arguments() if data["dev"] else {}
+    values["tune_threshold"] = "relation_threshold" not in chosen.config
+    try:
+        arguments = RelexTrainingArguments(str(folder.checkpoints), **recipes.override(values, chosen.arguments))
+    except (ValueError, TypeError) as error:
+        raise RelexError(f"The training settings do not fit together: {error}") from error
+    tokens = sum(len(feature["input_ids"]) for feature in features) * (DATA_DEFAULTS | chosen.data)["negative_share"]
+    features += negative_features(processor, data["negatives"], tokens, arguments.seed)
+    return RelexTrainer(
+        network,
+        arguments,
+        processing_class=processor,
+        train_dataset=features,
+        eval_dataset=data["dev"] or None,
+        callbacks=[FinishWithCheckpoint()],
+    )
+
+
+def _announce(trainer: RelexTrainer, start: Start, data: Mapping[str, list[Document]]) -> None:
+    arguments, config = trainer.args, trainer.model.config
+    counts = ", ".join(f"{len(documents):,} {name}" for name, documents in data.items() if documents)
+    precision = "bf16" if arguments.bf16 else "fp16" if arguments.fp16 else "fp32"
+    processes = f", {arguments.world_size} processes" if arguments.world_size > 1 else ""
+    say(f"Training {start.name} from {start.backbone} on {arguments.device.type} ({precision}{processes}).")
+    say(
+        f"Documents: {counts}. Windows: {len(trainer.train_dataset):,}. "
+        f"Labels: {len(config.entity_labels)} of entities, {len(config.relation_labels)} of relations."
+    )
+    for name in ("train", "dev"):
+        if losses := lost_gold(trainer.processing_class, data[name]):
+            say(f"Gold in {name} that this model cannot express, and that still counts: {describe_losses(losses)}.")
+    texts = {document.text for document in data["train"]}
+    if shared := sum(document.text in texts for document in data["dev"]):
+        say(f"{shared} of the dev texts are also training texts, which flatters the dev score.")
+
+
+def _fit(trainer: RelexTrainer, checkpoint: str | None) -> None:
+    progress = ShowProgress()
+    trainer.remove_callback(PrinterCallback)
+    if trainer.is_world_process_zero():
+        trainer.add_callback(progress)
+        if checkpoint is not None:
+            say(f"Resuming from {checkpoint}.")
+    try:
+        with quiet():
+            trainer.train(resume_from_checkpoint=checkpoint)
+    finally:
+        if not progress.bar.disable:
+            progress.bar.stop()
+    trainer.callback_handler.pop_callback(progress)
+    trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False).requires_grad_(True)
+
+
+def _finish(trainer: RelexTrainer, folder: OutputFolder, summary: dict[str, Any]) -> None:
+    with folder.finishing() as staged, quiet():
+        as_pipeline(trainer.model, trainer.processing_class, trainer.model.device).save_pretrained(staged)
+        Path(staged, SUMMARY_NAME).write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+    if "dev" in summary:
+        entities, relations = (100 * summary["dev"]["strict"][kind]["f1"] for kind in ("entities", "relations"))
+        say(
+            f"Kept step {summary['kept_step']:,}. Strict dev F1: entities {entities:.1f}, relations {relations:.1f}, "
+            f"with the relation threshold {trainer.model.config.relation_threshold:g}."
+        )
+    say(f"Saved the model in {folder.path}.")

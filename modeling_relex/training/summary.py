@@ -1,0 +1,51 @@
+"""The record of a finished run. It is saved with the model, so it holds no text and no local path."""
+
+from collections import Counter
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from ..document import Document
+from ..metrics.scoring import MODES, score
+from .settings import config_defaults
+
+SUMMARY_NAME = "training_summary.json"
+_ARGUMENTS = (
+    *("seed", "num_train_epochs", "per_device_train_batch_size", "gradient_accumulation_steps", "learning_rate"),
+    *("head_learning_rate", "layer_decay", "warmup_steps", "weight_decay", "max_grad_norm", "freeze_embeddings"),
+    *("frozen_layers", "tune_threshold", "bf16", "fp16", "world_size"),
+)
+
+
+def summarize(trainer: Any, model: str, backbone: str, data: Mapping[str, list[Document]]) -> dict[str, Any]:
+    """Data counts, settings, versions and dev scores, after the trainer's last evaluation."""
+    config, state = trainer.model.config, trainer.state
+    summary = {
+        "model": model,
+        "backbone": None if Path(backbone).exists() else backbone,
+        "data": {name: count_labels(documents) for name, documents in data.items() if documents},
+        "settings": {
+            **{name: getattr(config, name) for name in config_defaults(type(trainer.model))},
+            "max_length": trainer.processing_class.max_length,
+            **{name: getattr(trainer.args, name) for name in _ARGUMENTS},
+        },
+        "versions": {name: version(name) for name in ("modeling_relex", "transformers", "torch")},
+        "device": trainer.args.device.type,
+        "steps": state.global_step,
+        "kept_step": (trainer.args.load_best_model_at_end and state.best_global_step) or state.global_step,
+        "history": [entry for entry in state.log_history if "eval_rank" in entry or "train_runtime" in entry],
+    }
+    if data["dev"]:
+        scores = {mode: score(trainer.last_predictions, data["dev"], mode, config.symmetric_labels) for mode in MODES}
+        summary["dev"] = {mode: {kind: scores[mode][kind] for kind in ("entities", "relations")} for mode in MODES}
+    return summary
+
+
+def count_labels(documents: list[Document]) -> dict[str, Any]:
+    """The number of documents, and of entities and relations by label."""
+    return {
+        "documents": len(documents),
+        "entities": dict(Counter(item.label for document in documents for item in document.entities).most_common()),
+        "relations": dict(Counter(item.label for document in documents for item in document.relations).most_common()),
+    }

@@ -1,0 +1,29 @@
+"""Choosing the relation threshold on dev data."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..metrics.scoring import judge
+
+LOWEST = 0.02  # dev data is predicted once, with this threshold
+
+
+def best_threshold(predictions: Sequence[Any], gold: Sequence[Any], symmetric: Sequence[str], default: float) -> float:
+    """The threshold with the best strict relation F1, after smoothing so that a few lucky items do not decide."""
+    judged, gold_count = judge(predictions, gold, "relations", symmetric)
+    if not any(right for _, right in judged):
+        return default
+    scores, right = np.array(judged).T
+    grid = np.linspace(LOWEST, 0.96, 48).round(2)
+    kept = scores >= grid[:, None]
+    f1 = 2 * (kept @ right) / (kept.sum(1) + gold_count)
+    weights = np.exp(-0.5 * ((grid - grid[:, None]) / 0.08) ** 2)
+    smooth = (weights @ f1 / weights.sum(1)).round(6)
+    return float(min(grid[smooth == smooth.max()], key=lambda value: abs(value - default)))
+
+
+def apply_threshold(prediction: dict[str, Any], threshold: float) -> dict[str, Any]:
+    """The prediction without its relations below the threshold."""
+    return prediction | {"relations": [item for item in prediction["relations"] if item["score"] >= threshold]}
