@@ -62,7 +62,7 @@ class BartNerPositionForRE(RelexModel):
 
     @classmethod
     def from_backbone(cls, backbone: Any, processor: Any, **settings: Any) -> Self:
-        """Each type's embedding starts as the mean of its name's subwords, and equation 9 as the identity."""
+        """Each type's embedding starts as the mean of its name's subwords, and equation 9 near the identity."""
         model, tokenizer = super().from_backbone(backbone, processor, **settings), processor.tokenizer
         names = [name.replace("_", " ") for name in (*model.config.entity_labels, *model.config.relation_labels)]
         tokens = [[tokenizer.eos_token_id], *(processor.aligner(name).token_ids.tolist() for name in names)]
@@ -72,7 +72,8 @@ class BartNerPositionForRE(RelexModel):
                     model.label_embeddings.weight[row] = model.get_input_embeddings()(torch.tensor(ids)).mean(0)
             if model.config.use_position_feature:
                 nn.init.normal_(model.position_feature.weight)
-                nn.init.eye_(model.position_mixer.weight)
+                nn.init.normal_(model.position_mixer.weight, std=0.005)
+                nn.init.eye_(model.position_mixer.weight[:, : model.hidden_size])
         return model
 
     @classmethod
