@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import torch
 from huggingface_hub.errors import HFValidationError
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModel, AutoProcessor, AutoTokenizer, PreTrainedConfig
@@ -30,7 +31,13 @@ for _model in MODELS.values():
     AutoProcessor.register(_model.config_class, _model.processor_class)
 
 
-def load(model: str | os.PathLike[str], device: Any = None, **settings: Any) -> RelationExtractionPipeline:
+def load(
+    model: str | os.PathLike[str],
+    device: Any = None,
+    backend: str = "auto",
+    threads: int | None = None,
+    **settings: Any,
+) -> RelationExtractionPipeline:
     """The pipeline for a folder or Hub repository. The checkpoint's own code is never run.
 
     Args:
@@ -38,6 +45,8 @@ def load(model: str | os.PathLike[str], device: Any = None, **settings: Any) -> 
         settings: Config fields to change, such as `beam_size=4`.
     """
     name = os.fspath(model)
+    if threads is not None:
+        torch.set_num_threads(threads)
     with opening(name, "model"):
         stored = PreTrainedConfig.get_config_dict(name)[0]
         if not stored:

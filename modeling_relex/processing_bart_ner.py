@@ -27,7 +27,7 @@ class BartNerProcessor(RelexProcessor):
         tokenizer: Any,
         max_length: int | None = None,
         schema: dict[str, Any] | None = None,
-        max_target_length: int = 384,
+        max_target_length: int = 512,
     ) -> None:
         super().__init__(tokenizer, max_length, schema)
         self.max_target_length = max_target_length

@@ -20,6 +20,8 @@ def cut_windows(units: Units, schema: Schema, max_tokens: int) -> list[Span]:
     windows: list[Span] = []
     start = end = 0
     while end < total:
+        # The overlap gives way if the first new unit would not fit beside it.
+        start = max(start, min(end, int(units.offsets.searchsorted(units.offsets[end + 1] - max_tokens))))
         room = max(start + 1, int(units.offsets.searchsorted(units.offsets[start] + max_tokens, "right")) - 1)
         end = _window_end(edges, start, end, room, schema)
         windows.append((start, end))

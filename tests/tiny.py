@@ -4,6 +4,7 @@ import re
 import string
 from functools import cache
 
+import pytest
 import torch
 import transformers
 from tokenizers import pre_tokenizers
@@ -122,3 +123,9 @@ def structure(document):
 
 def scores(document):
     return [item["score"] for item in (*document["entities"], *document["relations"])]
+
+
+def assert_same(first, second):
+    assert [structure(document) for document in first] == [structure(document) for document in second]
+    for one, other in zip(first, second, strict=True):
+        assert scores(one) == pytest.approx(scores(other), abs=1e-4)

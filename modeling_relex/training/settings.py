@@ -16,6 +16,7 @@ from ..modeling_base import RelexModel
 from .arguments import RelexTrainingArguments
 
 DATA_DEFAULTS = {"holdout": 0.15, "negative_share": 1.0}
+_POSITIVE = ("num_train_epochs", "per_device_train_batch_size", "gradient_accumulation_steps")
 _OPTIONAL = {"head_learning_rate": 0.0, "max_length": 0, "normalize_states": False, "warmup_steps": 0.0}
 
 
@@ -96,4 +97,6 @@ def _convert(key: str, value: Any, example: Any) -> Any:
         return value
     if not fits:
         raise RelexError(f"{key} must be {expected}, not {value!r}.")
+    if key in _POSITIVE and not value > 0:
+        raise RelexError(f"{key} must be above 0, not {value!r}.")
     return value

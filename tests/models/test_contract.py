@@ -27,12 +27,6 @@ ODD_TEXTS = [
 ]
 
 
-def assert_same(first, second):
-    assert [tiny.structure(document) for document in first] == [tiny.structure(document) for document in second]
-    for one, other in zip(first, second, strict=True):
-        assert tiny.scores(one) == pytest.approx(tiny.scores(other), abs=1e-4)
-
-
 def test_learns_a_tiny_set_perfectly(name, trained):
     result = relex.score(relex.load(trained(name))(TEXTS), [d.to_dict() | {"id": None} for d in tiny.DOCUMENTS])
     assert (result["entity_f1"], result["relation_f1"]) == (1.0, 1.0)
@@ -68,12 +62,12 @@ def test_save_then_load_agrees(name, tmp_path):
     extractor.save_pretrained(tmp_path)
     before = extractor(TEXTS)
     assert any(document["entities"] for document in before)
-    assert relex.load(tmp_path, device="cpu")(TEXTS) == before
+    tiny.assert_same(relex.load(tmp_path, device="cpu")(TEXTS), before)
 
 
 def test_batched_equals_one_by_one(name, trained):
     extractor, texts = relex.load(trained(name)), [*TEXTS, " ".join(TEXTS * 3), "urea was aged"]
-    assert_same(extractor(texts), [extractor(text) for text in texts])
+    tiny.assert_same(extractor(texts), [extractor(text) for text in texts])
 
 
 def test_gradient_accumulation_does_not_scale_the_loss(name, tmp_path):
@@ -142,7 +136,7 @@ def test_the_threshold_can_be_overridden(name, trained):
 def test_model_and_processor_alone_give_what_the_pipeline_gives(name, trained):
     extractor = relex.load(trained(name), device="cpu")
     found = extractor.model.extract(**extractor.processor(TEXTS))
-    assert_same(extractor.processor.decode(TEXTS, found), extractor(TEXTS))
+    tiny.assert_same(extractor.processor.decode(TEXTS, found), extractor(TEXTS))
 
 
 def test_a_symmetric_link_is_given_once(name):

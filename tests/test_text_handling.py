@@ -1,0 +1,166 @@
+"""Sentences, units, tokens, windows and merging: everything between characters and tensors."""
+
+import itertools
+from dataclasses import replace
+
+import pytest
+import tiny
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import modeling_relex as relex
+from modeling_relex import examples
+from modeling_relex.alignment import Aligner
+from modeling_relex.merging import Found, merge_windows, settle_overlaps
+from modeling_relex.models import MODELS
+from modeling_relex.reports.coverage import lost_gold
+from modeling_relex.schema import Schema
+from modeling_relex.sentences import sentence_spans
+from modeling_relex.windowing import cut_windows
+
+ALIGNERS = {name: Aligner(tiny.tokenizer(name)) for name in ("bert", "roberta", "xlm-roberta", "t5")}
+PIECES = [
+    "urea",
+    " ",
+    "  ",
+    "\n",
+    "\r\n",
+    ". ",
+    "The",
+    "60",
+    "°",
+    "干",
+    "🧪",
+    "\u200b",
+    "\u0301",
+    "[SEP]",
+    "</s>",
+    "\0",
+]
+TEXTS = st.lists(st.sampled_from(PIECES) | st.characters(codec="utf-8"), max_size=120).map("".join)
+seeded = settings(derandomize=True, deadline=None, max_examples=100, database=None)
+
+
+def unit_texts(text, architecture="bert"):
+    units = ALIGNERS[architecture](text)
+    return [text[start:end] for start, end in zip(units.starts, units.ends, strict=True)]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["It was dried for 2 h.", "Then it was fired at 900 K.", "The yield was 0.5 g."],
+        ["Sen. John F. Doe left the U.S. Embassy .", "He said so."],
+        ["See Fig. 2 for details, e.g. the peak.", '"Why?"', "Nobody knew!"],
+        ["A line that is\nwrapped in the middle."],
+    ],
+)
+def test_sentences(sentences):
+    text = " ".join(sentences)
+    assert [text[start:end] for start, end in sentence_spans(text)] == sentences
+
+
+def test_line_breaks_and_wide_stops_end_sentences():
+    text = " Title\r\nFirst line\n\nsecond。第二句。 "
+    assert [text[start:end] for start, end in sentence_spans(text)] == ["Title", "First line", "second。", "第二句。"]
+
+
+def test_units_end_where_the_character_class_changes():
+    assert unit_texts(" 60degC, Eu-doped\u200b e\u0301té 干燥🧪 ") == [
+        *("60", "degC", ",", "Eu", "-", "doped", "e\u0301té", "干", "燥", "🧪")
+    ]
+
+
+@pytest.mark.parametrize("architecture", ALIGNERS)
+def test_plain_words_get_the_tokens_that_the_tokenizer_gives(architecture):
+    expected = tiny.tokenizer(architecture)(" urea was dried, (zinc) too", add_special_tokens=False).input_ids
+    assert ALIGNERS[architecture]("urea  was\ndried, (zinc) too").token_ids.tolist() == expected
+
+
+@pytest.mark.parametrize("architecture", ALIGNERS)
+@seeded
+@given(text=TEXTS)
+def test_units_cover_all_visible_text_and_spell_no_special_token(architecture, text):
+    units, tokenizer = ALIGNERS[architecture](text), tiny.tokenizer(architecture)
+
+    def visible(characters):
+        return [character for character in characters if character.isprintable() and character != " "]
+
+    assert visible("".join(unit_texts(text, architecture))) == visible(text)
+    assert (units.offsets[1:] > units.offsets[:-1]).all()
+    assert not set(units.token_ids.tolist()) & (set(tokenizer.all_special_ids) - {tokenizer.unk_token_id})
+
+
+@seeded
+@given(text=TEXTS, size=st.integers(4, 40), reach=st.integers(1, 50), links=st.booleans(), usual=st.integers(1, 4))
+def test_windows_cover_every_unit_in_order_and_fit(text, size, reach, links, usual):
+    units = ALIGNERS["roberta"](text)
+    windows = cut_windows(units, Schema(reach=reach, links_sentences=links, window_sentences=usual), size)
+    assert {unit for window in windows for unit in range(*window)} == set(range(len(units)))
+    assert all(a < c and b < d for (a, b), (c, d) in itertools.pairwise(windows))
+    assert all(units.offsets[end] - units.offsets[start] <= size or end == start + 1 for start, end in windows)
+
+
+def test_a_model_taught_on_sentences_reads_an_article_sentence_by_sentence():
+    processor = relex.SpanPairProcessor(tiny.tokenizer("bert")).fit(tiny.DOCUMENTS[:2])
+    assert processor.layout("It was dried. It was aged. It was mixed.").windows == [(0, 4), (4, 8), (8, 12)]
+
+
+def test_windows_end_at_sentence_ends_and_overlap_by_the_reach():
+    units = ALIGNERS["bert"](" ".join(["X was dried and aged ."] * 10))
+    windows = cut_windows(units, Schema(reach=5, links_sentences=True, window_sentences=9), 27)
+    assert windows == [(0, 24), (18, 42), (36, 60)]
+
+
+def test_an_entity_that_a_window_cuts_is_masked():
+    document = tiny.annotate("was " * 12 + "[zinc and urea and nitrate|Material]" + " was" * 12)
+    first, second, *_ = relex.SpanPairProcessor(tiny.tokenizer("bert"), 16).fit([document]).features([document])
+    assert (first["cut_mask"].tolist(), len(first["span_labels"])) == ([0] * 12 + [1, 1], 0)
+    assert (second["span_labels"].tolist(), second["cut_mask"].any()) == ([[3, 8, 0]], False)
+
+
+def test_the_window_with_most_context_decides():
+    early, late, edge = (7, 8, 0), (12, 13, 0), (13, 14, 0)
+    first = Found({early: 0.6, late: 0.6, edge: 0.9}, {(early, late, 0): 0.7})
+    merged = merge_windows([(0, 14), (6, 20)], [first, Found({late: 0.8}, {})])
+    assert merged == Found({early: 0.6, late: 0.8}, {(early, late, 0): 0.7})
+
+
+@pytest.mark.parametrize("rules", list(itertools.product([False, True], repeat=3)))
+def test_overlaps_are_kept_only_where_allowed(rules):
+    for other, allowed in zip([(3, 4, 0), (4, 8, 0), (2, 6, 1)], rules, strict=True):
+        kept = settle_overlaps({other: 0.5, (2, 6, 0): 0.9, (0, 2, 0): 0.1}, *rules)
+        assert set(kept) == {(0, 2, 0), (2, 6, 0), *([other] if allowed else [])}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_gold_survives_encoding_and_decoding_in_many_windows(name):
+    documents, text, entities, relations = relex.read(examples.DEV), "", [], []
+    for document in documents:
+        relations += [replace(r, head=r.head + len(entities), tail=r.tail + len(entities)) for r in document.relations]
+        entities += [replace(e, start=e.start + len(text), end=e.end + len(text)) for e in document.entities]
+        text += document.text + "\n"
+    joined = relex.Document(text, entities, relations)
+    processor = MODELS[name].processor_class(tiny.tokenizer("bert"), 256).fit([joined])
+    assert len(processor.layout(joined).windows) > 20
+    result = relex.score([processor.round_trip(joined)], [joined])
+    assert (result["entity_f1"], result["relation_precision"]) == (1.0, 1.0)
+    assert result["relation_recall"] >= 0.99
+
+
+@pytest.mark.parametrize(
+    ("name", "lost"),
+    [
+        ("span-pair", {}),
+        ("erpr-mhs", {("entities", "overlapping another"): 1, ("relations", "on such an entity"): 1}),
+        ("bart-ner", {}),
+    ],
+)
+def test_gold_that_a_model_cannot_express_is_counted_by_cause(name, lost):
+    entities = [relex.Entity(0, 11, "Material"), relex.Entity(0, 6, "Element"), relex.Entity(14, 18, "Operation")]
+    document = relex.Document(
+        "Nickel foam reheated", entities, [relex.Relation(1, 0, "In"), relex.Relation(0, 0, "In")]
+    )
+    processor = MODELS[name].processor_class(tiny.tokenizer("bert")).fit([document])
+    always = {("entities", "with an edge inside a run of letters or digits"): 1}
+    assert lost_gold(processor, [document]) == always | {("relations", "from an entity to itself"): 1} | lost

@@ -1,0 +1,53 @@
+from types import SimpleNamespace
+
+import pytest
+import torch
+from torch.nn import functional
+
+from modeling_relex.training import recipes
+from modeling_relex.training.fast_dropout import FastDropout, attention
+from modeling_relex.training.thresholds import best_threshold
+
+
+@pytest.mark.parametrize("p", [0.1, 0.5])
+def test_fast_dropout_drops_its_share_and_keeps_the_mean(p):
+    torch.manual_seed(0)
+    with FastDropout():
+        output, unchanged = torch.nn.Dropout(p)(torch.ones(401, 499)), functional.dropout(torch.ones(9), p, False)
+    assert output.unique().tolist() == pytest.approx([0, 1 / (1 - p)])
+    assert (output == 0).float().mean().item() == pytest.approx(p, abs=0.005)
+    assert unchanged.tolist() == [1] * 9
+
+
+@pytest.mark.parametrize("boolean", [True, False])
+def test_fast_attention_without_dropout_is_torchs(boolean):
+    torch.manual_seed(0)
+    query, key, value = torch.randn(3, 2, 2, 5, 4)
+    mask = torch.ones(5, 5).tril().bool() if boolean else torch.randn(2, 1, 5, 5)
+    expected = functional.scaled_dot_product_attention(query, key, value, mask, scale=0.3)
+    torch.testing.assert_close(attention(query, key, value, mask, 0.0, 0.3), expected)
+
+
+@pytest.mark.parametrize(("wrong", "right"), [(0.1, 0.3), (0.7, 0.95)])
+def test_the_threshold_falls_between_wrong_and_right_relations(wrong, right):
+    entities = [{"start": index, "end": index + 1, "label": "A"} for index in range(2)]
+    links = [{"head": 0, "tail": 1, "label": "R", "score": right}, {"head": 1, "tail": 0, "label": "R", "score": wrong}]
+    predicted, gold = ({"text": "ab", "entities": entities, "relations": chosen} for chosen in (links, links[:1]))
+    assert wrong < best_threshold([predicted], [gold], [], 0.5) <= right
+    assert best_threshold([gold | {"relations": []}], [gold], [], 0.5) == 0.5
+
+
+@pytest.mark.parametrize("documents", [50, 500, 5000])
+@pytest.mark.parametrize("tokens", [30, 250])
+def test_the_recipe_takes_enough_steps_but_not_too_many(documents, tokens):
+    backbone = SimpleNamespace(hidden_size=768, num_hidden_layers=12, model_type="bert", is_encoder_decoder=False)
+    values = recipes.default_arguments("span-pair", backbone, [{"input_ids": range(tokens)}] * documents)
+    assert 250 <= values["num_train_epochs"] * documents / values["per_device_train_batch_size"] <= 5000
+    assert values["report_to"] == "none"
+
+
+@pytest.mark.parametrize("native", [True, False])
+def test_bf16_is_used_only_where_the_cpu_has_it(native, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
+    monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: False)
+    assert recipes.hardware_arguments(use_cpu=True)["bf16"] is native
