@@ -29,6 +29,8 @@ setup(
         "typer>=0.20,<1",
     ],
     extras_require={
+        "onnx": ["onnx>=1.18,<2", "onnxruntime>=1.22,<2"],
+        "plots": ["matplotlib>=3.9,<4"],
         "dev": ["hypothesis>=6.100", "mypy>=1.15", "pytest>=8", "pytest-xdist>=3.6", "ruff>=0.12", "types-PyYAML"],
     },
     entry_points={"console_scripts": ["relex = modeling_relex.cli:main"]},
