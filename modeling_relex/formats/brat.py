@@ -43,6 +43,25 @@ def read(source: Source) -> Iterator[Draft]:
 
 
 def _annotate(draft: Draft, file: Source) -> None:
+    triggers: dict[str, str] = {}
+    links: list[tuple[str, str, str, str]] = []
+    for id, body in _lines(draft, file):
+        with draft.annotation(id):
+            if id[0] == "T":
+                _entity(draft, id, body)
+                continue
+            if id in triggers:
+                raise RelexError("its id is used twice. Give each event its own.")
+            if id[0] == "E":
+                triggers[id] = _arguments(body.split() or [""])[0][1]
+            links += [(id, *link) for link in _links(id, body.split())]
+    for id, head, tail, label in links:
+        with draft.annotation(id):
+            draft.relation(id, triggers.get(head, head), triggers.get(tail, tail), label)
+
+
+def _lines(draft: Draft, file: Source) -> list[tuple[str, str]]:
+    """The id and the rest of each line that gives entities or relations."""
     lines: dict[tuple[str, str], None] = {}
     for _, line in file.checked_lines():
         line = line.lstrip()
@@ -56,24 +75,11 @@ def _annotate(draft: Draft, file: Source) -> None:
             draft.fault(f"{line!r:.60} looks like an annotation, but its id does not start with T, R or E.")
         elif line:
             draft.reading.note("Skipped lines that are no annotation")
-    triggers: dict[str, str] = {}
-    for id, body in lines:
-        if id[0] == "E":
-            with draft.annotation(id):
-                if id in triggers:
-                    raise RelexError("its id is used twice. Give each event its own.")
-                triggers[id] = _arguments(body.split()[:1] or [""])[0][1]
-    for id, body in lines:
-        with draft.annotation(id):
-            if id[0] == "T":
-                _entity(draft, id, body)
-            elif id[0] != "E" or id in triggers:
-                for head, tail, label in _links(id, body.split()):
-                    draft.relation(id, triggers.get(head, head), triggers.get(tail, tail), label)
+    return list(lines)
 
 
 def _entity(draft: Draft, id: str, body: str) -> None:
-    match = _SPANS.fullmatch(body)
+    match = _SPANS.fullmatch(body.replace("\xa0", " "))
     if match is None:
         raise RelexError(f"expected a label, a start and an end, then a tab and the text, not {body!r:.60}.")
     numbers = [int(number) for number in match[2].replace(";", " ").split()]

@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Iterator
 
-from ..document import MAX_CHARACTERS, RelexError
+from ..document import RelexError
 from .draft import Draft
 from .jsonl import text_key
 from .source import Source
@@ -19,11 +19,12 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Draft]:
     header_line, delimiter, names, key = _header(source)
     id_key = next((name for name in names if name.lower() == "id" and name != key), None)
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS + 1))
+    csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))  # a document has a limit of its own
     lines = source.lines()
     number = next(number for number, line in lines if line.rstrip() == header_line)
     source.reading.note("Skipped lines above the header", source.head.index(header_line))
-    rows = csv.reader((line for _, line in lines), delimiter=delimiter, strict=True)
+    spaced = f"{delimiter} " in header_line
+    rows = csv.reader((line for _, line in lines), delimiter=delimiter, skipinitialspace=spaced, strict=True)
     while True:
         start = number + rows.line_num + 1
         draft = Draft(f"{source.name}, line {start}", source.reading)
@@ -58,10 +59,14 @@ def _header(source: Source) -> tuple[str, str, list[str], str]:
     found = _find(source)
     if found is None:
         source.check(source.head[0])
-        text_key(max((_cells(source.head[0], each) for each in ",;\t|"), key=len), source.reading.text_column)
+        widest = max((_cells(source.head[0], each) for each in ",;\t|"), key=len)
+        text_key(widest, source.reading.text_column)
         raise RelexError("its header cannot be read. Check its quotation marks.")
     line, delimiter, key = found
-    names = [cell or f"column {number}" for number, cell in enumerate(_cells(source.check(line), delimiter), 1)]
+    cells = _cells(source.check(line), delimiter)
+    while cells and not cells[-1]:
+        cells.pop()
+    names = [cell or f"column {number}" for number, cell in enumerate(cells, 1)]
     if len(set(names)) < len(names):
         raise RelexError("its header names a column twice. Give each its own name.")
     return line, delimiter, names, key

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from ..document import Document, Entity, Relation, RelexError, Span, check_text
 from .fields import SURROGATE, TOO_DEEP, check_depth, identifier, typed
@@ -220,7 +220,7 @@ ANY_COUNTING = tuple(COUNTINGS)
 def _score(score: Any) -> float | None:
     if score is None:
         return None
-    if isinstance(score, bool) or not isinstance(score, Real) or not abs(score) < 1e300:  # nor is NaN less
+    if isinstance(score, bool) or not (isinstance(score, Real) and -1e300 < cast(float, score) < 1e300):
         raise RelexError(f"its score must be a number, not {score!r:.60}.")
     return float(score)
 

@@ -13,6 +13,7 @@ MAX_DEPTH = 100
 TOO_DEEP = f"the JSON is nested too deeply. The limit is {MAX_DEPTH} levels."
 SURROGATE = re.compile("[\ud800-\udfff]")
 
+_ALIKE: dict[type, Any] = {list: (list, tuple), dict: Mapping}
 _KINDS = {int: "a whole number", str: "a string", list: "a list", dict: "an object"}
 
 
@@ -27,7 +28,7 @@ def typed(value: Any, kind: type[T], name: str) -> T:
             or (isinstance(value, str) and re.fullmatch(r"\s*-?[0-9]{1,18}\s*", value))
         )
     else:
-        fits = isinstance(value, {list: (list, tuple), dict: Mapping}.get(kind, kind))
+        fits = isinstance(value, _ALIKE.get(kind, kind))
     if not fits:
         raise RelexError(f"{name} must be {_KINDS[kind]}, not {value!r:.60}.")
     return kind(value)  # type: ignore[call-arg]

@@ -11,6 +11,7 @@ from .fields import TOO_DEEP
 from .source import Source
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
+_STRAY = ("#", "//", "```")  # comments, and the fence of a block that was copied from Markdown
 _SPACE = re.compile(r"\s*")
 
 
@@ -27,10 +28,10 @@ def recognises(source: Source) -> bool:
 
 def records(source: Source) -> Iterator[tuple[str, Any]]:
     """Each record with its place. A line that does not parse gives a `RelexError` as its record."""
-    if _spans_lines(source.head):
-        yield from _values(source.check("".join(line for _, line in source.lines())))
+    if _spans_lines([line for line in source.head if not line.startswith(_STRAY)]):
+        yield from _values(source.check("".join(line for _, line in _lines(source))))
         return
-    for number, line in source.lines():
+    for number, line in _lines(source):
         if line.strip():
             try:
                 yield f"line {number}", parse(source.check(line, number))
@@ -44,6 +45,13 @@ def parse(text: str) -> Any:
         return _DECODER.decode(text.strip())
     except (ValueError, RecursionError) as error:
         raise _broken(error) from None
+
+
+def _lines(source: Source) -> Iterator[tuple[int, str]]:
+    for number, line in source.lines():
+        stray = line.startswith(_STRAY) and "{" not in line  # with a brace, it may be a record that was damaged
+        source.reading.note("Skipped lines that are no annotation", stray)
+        yield number, "\n" if stray else line
 
 
 def _spans_lines(head: list[str]) -> bool:

@@ -1,8 +1,10 @@
 """Read documents, and decide what a fault does."""
 
+import gc
 import io
 import logging
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from ..document import Document, RelexError
@@ -44,12 +46,11 @@ def read(
     """
     faults = _Faults()
     reading = _reading(encoding, offsets, text_column, text_only)
-    documents = list(_documents(_drafts(source, format, reading), reading, skip_invalid, faults.add))
+    with _without_cycle_collection():
+        documents = list(_documents(_drafts(source, format, reading), reading, skip_invalid, faults.add))
     if faults.count:
-        remedy = "Correct the data, or pass --skip-invalid to drop what is faulty."
-        raise RelexError(
-            f"{faults.count:,} {'fault' if faults.count == 1 else 'faults'} in the data:{faults}\n{remedy}"
-        )
+        found = "1 fault" if faults.count == 1 else f"{faults.count:,} faults"
+        raise RelexError(f"{found} in the data. Correct it, or pass --skip-invalid to drop what is faulty.{faults}")
     _report(reading)
     return documents
 
@@ -92,6 +93,18 @@ def load_dataset(source: Any, format: str | None = None, **options: Any) -> Any:
     return to_dataset(read(source, format, **options))
 
 
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """Documents hold no cycles, yet the collector would walk all that were read, again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class _Faults:
     """A count of faults, which prints as a list of the first ones."""
 
@@ -114,7 +127,7 @@ def _reading(encoding: str, offsets: str | None, text_column: str | None, text_o
     except (LookupError, ValueError):
         raise RelexError(f"--encoding {encoding!r} is unknown. Common ones are utf-8, cp1252 and utf-16.") from None
     return Reading(
-        encoding, None if offsets is None else choice(offsets, COUNTINGS, "--offsets"), text_column, text_only
+        encoding, None if offsets is None else choice(offsets, COUNTINGS, "--offsets"), text_column or None, text_only
     )
 
 

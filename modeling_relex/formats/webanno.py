@@ -14,6 +14,7 @@ from .source import Source
 _ROW = re.compile(r"([0-9]+-[0-9]+(?:\.[0-9]+)?)\t([0-9]{1,12})-([0-9]{1,12})\t(.*)", re.S)
 _NUMBERED = re.compile(r"(?<!\\)((?:\\\\)*)\[([0-9]+)(?:_([0-9]+))?\]$")
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b", **{sign: sign for sign in "\\[]|_;*-"}}
+_ANY_LAYER = "uima.tcas.Annotation"  # as the target of a slot
 _LINGUISTIC = re.compile(r"dkpro\.core\.api\.(lexmorph|segmentation|syntax|transform)\.")
 
 
@@ -74,8 +75,6 @@ def _parse(source: Source) -> tuple[list[_Layer], list[_Sentence]]:
                 raise RelexError(f"line {number} starts another document. Keep each in its own file.")
             name, *features = line[6:].strip().split("|")
             features = features or [""]  # a layer without features still has a column
-            if line[3:5] == "RL" and len(features) == 1:
-                features.insert(0, "")
             layers.append(_Layer(line[3:5], name, {feature: width + index for index, feature in enumerate(features)}))
             width += len(features)
         elif (match := _ROW.match(line.lstrip(" "))) and sentences:
@@ -98,7 +97,7 @@ def _lay_out(draft: Draft, sentences: list[_Sentence]) -> list[_Row]:
     placed: list[_Row] = []
     length = stated = 0  # where the text ends so far, in code points and as the file counts
     for sentence in sentences:
-        text = "\n".join(sentence.lines)
+        text = "\n".join(sentence.lines).rstrip(" ")
         if not sentence.rows:
             raise RelexError(f"the sentence {text!r:.60} has no token rows. Export the file again.")
         rows = list(_find_tokens(text, sentence.rows))
@@ -179,17 +178,21 @@ def _labelled(draft: Draft, layer: _Layer, rows: list[_Row]) -> Iterator[tuple[_
 
 
 def _entities(draft: Draft, layer: _Layer, rows: list[_Row], anchors: _Anchors) -> None:
-    found: dict[str, tuple[str, dict[str | None, None], dict[str, Span]]] = {}
+    numbered: dict[str, str] = {}  # a span of several tokens has the same number on each
+    found: dict[str, tuple[dict[str | None, None], dict[str, Span]]] = {}
     for row, values in _labelled(draft, layer, rows):
         for label, number in values:
-            key = f"[{number}]" if number != "0" else row.id
-            name, labels, parts = found.setdefault(key, (f"the {layer.short} span at token {row.id}", {}, {}))
+            name = f"the {layer.short} span at token {row.id}"
+            if number != "0":
+                name = numbered.setdefault(number, f"{name} [{number}]")
+            anchors.setdefault((layer.name, row.id), {})[number] = name
+            anchors.setdefault((_ANY_LAYER, row.id), {})[number if number != "0" else name] = name
+            labels, parts = found.setdefault(name, ({}, {}))
             labels[label] = None
             parts.pop(row.id.partition(".")[0], None)  # a sub-token is more exact than its token
             parts[row.id] = row.span
-            anchors.setdefault((layer.name, row.id), {})[number] = name + (f" {key}" if number != "0" else "")
-    for key, (name, labels, parts) in found.items():
-        with draft.annotation(name + (f" {key}" if key.startswith("[") else "")) as name:
+    for name, (labels, parts) in found.items():
+        with draft.annotation(name):
             draft.entity(name, [(min(parts.values())[0], max(end for _, end in parts.values()))], *labels)
 
 
