@@ -14,7 +14,7 @@ setup(
     package_data={"": ["py.typed", "*.jsonl", "*.txt", "*.md", "*.jinja", "*.css", "*.js"]},
     install_requires=[
         "accelerate>=1.10,<2",
-        "datasets>=4,<6",
+        "datasets>=4.7,<6",
         "evaluate>=0.4.6,<0.5",
         "huggingface_hub>=1.5,<3",
         "jinja2>=3.1,<4",
@@ -24,12 +24,12 @@ setup(
         "pyyaml>=6,<7",
         "regex>=2025.10",
         "rich>=13.8",
-        "torch>=2.6,<3",
+        "torch>=2.9,<3",
         "transformers>=5.17,<6",
         "typer>=0.20,<1",
     ],
     extras_require={
-        "onnx": ["onnx>=1.18,<2", "onnxruntime>=1.22,<2"],
+        "onnx": ["onnx>=1.18,<2", "onnxruntime>=1.24,<2", "onnxscript>=0.5,<1"],
         "plots": ["matplotlib>=3.9,<4"],
         "dev": ["hypothesis>=6.100", "mypy>=1.15", "pytest>=8", "pytest-xdist>=3.6", "ruff>=0.12", "types-PyYAML"],
     },

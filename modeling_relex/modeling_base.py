@@ -154,14 +154,11 @@ class EncoderModel(RelexModel):
                 "encoder-decoder. Choose another backbone, or the model bart-ner."
             )
 
-    def encode_rows(self, input_ids: Tensor, shape_ids: Tensor, position_ids: Tensor, segment_ids: Tensor) -> Tensor:
-        """The encoder step, which a runtime may replace: (rows, length) inputs to (rows, length, hidden) states.
+    def encode_rows(self, embeddings: Tensor, position_ids: Tensor, segment_ids: Tensor) -> Tensor:
+        """The encoder step, which a runtime may replace: (rows, length, size) token embeddings to their states.
 
         Each window in a row has its own segment number. Padding has 0.
         """
-        embeddings = self.get_input_embeddings()(input_ids)
-        if self.token_shapes is not None:
-            embeddings = embeddings + self.token_shapes(shape_ids)
         inputs: dict[str, Any] = {"attention_mask": (segment_ids > 0).long()}
         if can_pack(self.backbone.config):
             inputs = packed_inputs(self.backbone.config, position_ids, segment_ids, embeddings.dtype)
@@ -180,7 +177,11 @@ class EncoderModel(RelexModel):
         rows[:, offsets[window] + position] = torch.stack(
             [input_ids[window, position], shape_ids[window, position], position, window + 1]
         )
-        states = self.encode_rows(*rows.view(4, count, length)).flatten(0, 1)
+        token_ids, shapes, position_ids, segment_ids = rows.view(4, count, length)
+        embeddings = self.get_input_embeddings()(token_ids)
+        if self.token_shapes is not None:
+            embeddings = embeddings + self.token_shapes(shapes)
+        states = self.encode_rows(embeddings, position_ids, segment_ids).flatten(0, 1)
         tokens = nn.functional.pad(units[..., :2].clamp(min=0), (0, 0, 1, 0)) + offsets[:, None, None]
         return (take(states, tokens[..., 0]) + take(states, tokens[..., 1])) / 2
 

@@ -18,6 +18,7 @@ from .modeling_base import RelexModel
 from .modeling_erpr_mhs import ErprMhsForJointRE
 from .modeling_span_pair import SpanPairForJointRE
 from .pipeline import TASK, RelationExtractionPipeline
+from .runtime.onnx_encoder import BACKENDS, use_export
 
 MODELS: dict[str, type[RelexModel]] = {
     "span-pair": SpanPairForJointRE,
@@ -42,9 +43,13 @@ def load(
 
     Args:
         device: By default the first accelerator, else the CPU.
+        backend: "auto" uses the export of `relex optimize` on a CPU, if there is one; or "torch", or "onnx".
+        threads: The CPU threads of this process. By default, one for each core.
         settings: Config fields to change, such as `beam_size=4`.
     """
     name = os.fspath(model)
+    if backend not in BACKENDS:
+        raise RelexError(f"backend must be one of {', '.join(BACKENDS)}, not {backend!r}.")
     if threads is not None:
         torch.set_num_threads(threads)
     with opening(name, "model"):
@@ -68,7 +73,11 @@ def load(
         processor = kinds[0].processor_class.from_pretrained(name, trust_remote_code=False)
     if processor.learned.entity_labels != config.entity_labels:
         raise RelexError(f"{name} is incomplete: its processor_config.json is missing or belongs to another model.")
-    return as_pipeline(network, processor, device)
+    extractor = as_pipeline(network, processor, "cpu" if backend == "onnx" and device is None else device)
+    if backend != "torch":
+        with opening(name, "model"):
+            use_export(extractor, name, required=backend == "onnx")
+    return extractor
 
 
 def as_pipeline(model: RelexModel, processor: Any, device: Any = None) -> RelationExtractionPipeline:

@@ -8,10 +8,10 @@ from transformers import Pipeline
 
 from .document import RelexError
 from .merging import Found
+from .precision import fast_products
 from .processing_base import Feature, Layout
 
 TASK = "relation-extraction"
-BATCHES_AHEAD = 8  # how much input is read before its windows are sorted by length
 
 
 class RelationExtractionPipeline(Pipeline):
@@ -29,6 +29,7 @@ class RelationExtractionPipeline(Pipeline):
     _load_processor = True
     _load_tokenizer = _load_image_processor = _load_feature_extractor = _load_video_processor = False
 
+    batches_ahead = 8  # how much input is read before its windows are sorted by length
     # Runs `function` on each batch, in order. A runtime may put a pool of streams here.
     map_batches: Callable[..., Iterable[Any]] = staticmethod(map)
 
@@ -64,7 +65,7 @@ class RelationExtractionPipeline(Pipeline):
         return layout, self.processor.encode(layout, given)
 
     def _forward(self, batch: dict[str, torch.Tensor], threshold: float | None = None) -> list[Found]:
-        with torch.no_grad():
+        with torch.no_grad(), fast_products(self.device):
             batch = {name: tensor.to(self.device) for name, tensor in batch.items()}
             return self.model.extract(**batch, threshold=threshold).by_window()
 
@@ -83,7 +84,9 @@ class RelationExtractionPipeline(Pipeline):
         threshold: float | None = None,
         batch_tokens: int | None = None,
     ) -> Iterator[dict[str, Any]]:
-        for layouts, features in self._read_ahead(inputs, given, BATCHES_AHEAD * (batch_tokens or self.batch_tokens)):
+        for layouts, features in self._read_ahead(
+            inputs, given, self.batches_ahead * (batch_tokens or self.batch_tokens)
+        ):
             found = iter(self._extract(features, threshold, batch_tokens or self.batch_tokens))
             for layout in layouts:
                 yield self.postprocess((layout, [next(found) for _ in layout.windows]), given)

@@ -9,7 +9,7 @@ import typer
 
 from ..document import RelexError
 
-COMMANDS = ("train", "predict", "evaluate", "convert", "check", "view")
+COMMANDS = ("train", "predict", "evaluate", "convert", "check", "view", "optimize")
 
 
 def main(arguments: list[str] | None = None) -> None:

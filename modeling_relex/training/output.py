@@ -11,7 +11,16 @@ from ..document import RelexError
 from ..files import atomic_path
 
 # What an earlier model may leave behind, and would confuse a new one.
-STALE = ("model*.safetensors*", "tokenizer*", "vocab.*", "merges.txt", "*.model", "*_tokens*.json", "encoder*.onnx*")
+STALE = (
+    "model*.safetensors*",
+    "tokenizer*",
+    "vocab.*",
+    "merges.txt",
+    "*.model",
+    "*_tokens*.json",
+    "encoder*.onnx*",
+    "optimized.json",
+)
 
 
 class OutputFolder:

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from ..precision import has_native_bf16
 from ..processing_base import Feature
 
 BACKBONES = {
@@ -70,11 +71,10 @@ def evaluation_arguments() -> dict[str, Any]:
 
 
 def hardware_arguments(use_cpu: bool) -> dict[str, Any]:
-    """The device, and bf16 only where the hardware computes in it: emulated, it is slower than fp32."""
+    """The device, and bf16 only where the hardware computes in it."""
     if not use_cpu and torch.accelerator.is_available():
-        return {"bf16": torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)}
-    native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
-    return {"use_cpu": True, "bf16": native, "dataloader_pin_memory": False}
+        return {"bf16": torch.cuda.is_available() and has_native_bf16("cuda")}
+    return {"use_cpu": True, "bf16": has_native_bf16("cpu"), "dataloader_pin_memory": False}
 
 
 def default_config(model: str, backbone: Any, processor: Any, arguments: dict[str, Any]) -> dict[str, Any]:

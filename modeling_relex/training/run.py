@@ -108,7 +108,7 @@ def _start(model: str | None, backbone: Source | None, from_model: Source | None
     if from_model is None:
         model = model or "span-pair"
         return Start(model, os.fspath(backbone or recipes.BACKBONES[model]), None)
-    trained = load(from_model, device="cpu")
+    trained = load(from_model, device="cpu", backend="torch")
     name = next(name for name, kind in MODELS.items() if isinstance(trained.model, kind))
     if backbone is not None or model not in (None, name):
         raise RelexError(f"{from_model} is a {name} model with its own backbone. Leave out --model and --backbone.")

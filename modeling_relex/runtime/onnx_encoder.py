@@ -1,0 +1,102 @@
+"""Putting an ONNX export in the place of a pipeline's encoder step."""
+
+import hashlib
+import importlib.util
+import json
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers.utils import cached_file
+
+from ..document import RelexError
+from ..pipeline import RelationExtractionPipeline
+
+logger = logging.getLogger(__name__)
+
+EXPORT_NAME, RECORD_NAME = "encoder.onnx", "optimized.json"
+INPUTS = ["embeddings", "position_ids", "segment_ids"]
+BACKENDS = ("auto", "torch", "onnx")
+INSTALL = 'Install the extra with `pip install ".[onnx]"` in the project\'s folder.'
+
+
+class OnnxEncoder:
+    """The encoder step on ONNX Runtime. One batch gets all threads; several run side by side, one stream a thread."""
+
+    def __init__(self, path: str | Path, threads: int) -> None:
+        self.path, self.threads = str(path), threads
+        self._sessions: dict[int, Any] = {}
+        self._local = threading.local()
+        self._pool = ThreadPoolExecutor(threads, initializer=self._become_stream)
+
+    def __call__(self, *inputs: Tensor) -> Tensor:
+        session = self._session(getattr(self._local, "threads", self.threads))
+        feed = {name: tensor.numpy() for name, tensor in zip(INPUTS, inputs, strict=True)}
+        return torch.from_numpy(session.run(None, {item.name: feed[item.name] for item in session.get_inputs()})[0])
+
+    def attach(self, extractor: RelationExtractionPipeline) -> None:
+        """Take over the pipeline's encoder step, and its batches."""
+        extractor.model.encode_rows = self
+        extractor.map_batches = self._map
+        extractor.batch_tokens = 1024  # int8 scales are shared by a batch, and small ones stay in a core's cache
+        extractor.batches_ahead = max(extractor.batches_ahead, 16 * self.threads)
+
+    def _map(self, function: Callable[[Any], Any], batches: Sequence[Any]) -> list[Any]:
+        if self.threads == 1 or len(batches) < max(2, self.threads // 2):
+            return [function(batch) for batch in batches]
+        self._session(1)
+        try:
+            return list(self._pool.map(function, batches))
+        finally:
+            torch.set_num_threads(self.threads)  # a new stream also changes the count that new threads start with
+
+    def _become_stream(self) -> None:
+        self._local.threads = 1
+        torch.set_num_threads(1)
+
+    def _session(self, threads: int) -> Any:
+        if threads not in self._sessions:
+            import onnxruntime
+
+            options = onnxruntime.SessionOptions()
+            options.intra_op_num_threads = threads
+            options.add_session_config_entry("session.force_spinning_stop", "1")  # torch needs the cores next
+            self._sessions[threads] = onnxruntime.InferenceSession(self.path, options, ["CPUExecutionProvider"])
+        return self._sessions[threads]
+
+
+def file_digest(path: str | Path) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fingerprint(name: str) -> str:
+    """What ties an export to the weights in a folder or repository."""
+    return file_digest(cached_file(name, "model.safetensors"))
+
+
+def use_export(extractor: RelationExtractionPipeline, name: str, required: bool) -> None:
+    """Attach the model's export if it has one that may be used. Otherwise torch stays, unless `required`."""
+    record_path = cached_file(name, RECORD_NAME, _raise_exceptions_for_missing_entries=False)
+    if not required and (record_path is None or extractor.device.type != "cpu"):
+        return
+    export = record_path and cached_file(name, EXPORT_NAME, _raise_exceptions_for_missing_entries=False)
+    if export is None:
+        problem = f"{name} has no ONNX export. Make one with `relex optimize`."
+    elif extractor.device.type != "cpu":
+        problem = "The ONNX export runs on the CPU only."
+    elif importlib.util.find_spec("onnxruntime") is None:
+        problem = f"{name} has an ONNX export, but ONNX Runtime is missing. {INSTALL}"
+    elif json.loads(Path(record_path).read_bytes()).get("digests") != [fingerprint(name), file_digest(export)]:
+        problem = f"The ONNX export in {name} was not made from its present weights. Run `relex optimize` again."
+    else:
+        OnnxEncoder(export, torch.get_num_threads()).attach(extractor)
+        return
+    if required:
+        raise RelexError(problem)
+    logger.warning("%s Using torch.", problem)
