@@ -1,0 +1,97 @@
+"""`relex predict`: extract entities and relations from texts."""
+
+import re
+from typing import Annotated, Literal
+
+import typer
+
+from ..document import Document, RelexError
+from ..runtime import bulk
+from ..runtime.bulk_input import Input
+from . import options
+
+_BULK = "Large runs"
+_Data = Annotated[
+    list[str] | None, typer.Argument(metavar="[DATA...]", help="Files, folders, or - for standard input.")
+]
+_Texts = Annotated[
+    list[str] | None, typer.Option("--text", metavar="TEXT", help="A text, instead of DATA. Repeat for several.")
+]
+_Output = Annotated[
+    str, typer.Option("--output", "-o", metavar="PATH", help="A file, a folder for brat, or - for standard output.")
+]
+_Threshold = Annotated[
+    float | None, typer.Option(metavar="P", help="Lowest score of a relation. By default, the one chosen in training.")
+]
+_Assignments = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A decoding setting, such as beam_size=4.")
+]
+_Backend = Annotated[Literal["auto", "torch", "onnx"], typer.Option(help="Runs the encoder.", rich_help_panel=_BULK)]
+_Threads = Annotated[int | None, typer.Option(metavar="N", min=1, help="CPU threads to use.", rich_help_panel=_BULK)]
+_Shard = Annotated[
+    str, typer.Option(metavar="I/N", help="Take every Nth record, from record I. I starts at 0.", rich_help_panel=_BULK)
+]
+_Resume = Annotated[bool, typer.Option("--resume", help="Go on with a run that was stopped.", rich_help_panel=_BULK)]
+
+
+def predict(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="A model's folder or Hub id.")],
+    data: _Data = None,
+    text: _Texts = None,
+    output: _Output = "-",
+    to: options.To = None,
+    row_label: options.RowLabel = None,
+    given: options.Given = None,
+    threshold: _Threshold = None,
+    assignments: _Assignments = None,
+    overwrite: options.Overwrite = False,
+    backend: _Backend = "auto",
+    threads: _Threads = None,
+    shard: _Shard = "0/1",
+    resume: _Resume = False,
+    source_format: options.From = None,
+    encoding: options.Encoding = "utf-8",
+    offsets: options.Offsets = None,
+    text_column: options.TextColumn = None,
+    skip_invalid: options.SkipInvalid = False,
+) -> None:
+    """Extract entities and relations. A bad record is logged and left out, and the status is then 1."""
+    _check_options(bool(data), bool(text), given, threshold)
+    job = bulk.Job(
+        model,
+        Input(data, source_format, encoding, offsets, text_column, text_only=given is None)
+        if data
+        else Input([Document(each) for each in text or ()]),
+        output=output,
+        to=to,
+        row_label=row_label,
+        given=given,
+        threshold=threshold,
+        assignments=assignments or (),
+        backend=backend,
+        threads=threads,
+        shard=_parse_shard(shard),
+        skip_invalid=skip_invalid,
+        resume=resume,
+        overwrite=overwrite,
+    )
+    if bulk.run(job):
+        raise typer.Exit(1)
+
+
+def _check_options(has_data: bool, has_text: bool, given: str | None, threshold: float | None) -> None:
+    if has_data == has_text:
+        raise RelexError("give either DATA (files, folders, or - for standard input) or --text, but not both.")
+    if given not in (None, "spans", "entities"):
+        raise RelexError(f"--given must be spans or entities, not {given!r}.")
+    if given and has_text:
+        raise RelexError("--given takes entities from annotated DATA, and a --text has none.")
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise RelexError(f"--threshold must lie between 0 and 1, not {threshold}.")
+
+
+def _parse_shard(shard: str) -> tuple[int, int]:
+    match = re.fullmatch("([0-9]{1,9})/([0-9]{1,9})", shard)
+    if not match or int(match[1]) >= int(match[2]):
+        raise RelexError(f"--shard takes I/N with I from 0 to N-1, such as 0/4 or 3/4, not {shard!r}.")
+    return int(match[1]), int(match[2])

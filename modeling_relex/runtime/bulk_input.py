@@ -1,0 +1,76 @@
+"""The input of a bulk run, as numbered records. Faulty ones keep their number, so that all shards count alike."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..document import Document, RelexError
+from ..formats import jsonl
+from ..formats.draft import Draft
+from ..formats.reading import _drafts, _reading, _report
+
+
+@dataclass(frozen=True)
+class Record:
+    """One record: its position from 0, its place for messages, and what could be read of it."""
+
+    number: int
+    place: str
+    document: Document | None
+    faults: Sequence[str]
+    digest: str
+
+
+@dataclass(frozen=True)
+class Input:
+    """Files, folders, `-` or documents, with the options of `relex.read`."""
+
+    sources: Sequence[str | Document]
+    format: str | None = None
+    encoding: str = "utf-8"
+    offsets: str | None = None
+    text_column: str | None = None
+    text_only: bool = True
+
+    @property
+    def is_stream(self) -> bool:
+        """Whether some of it can be read only once."""
+        names = (source for source in self.sources if isinstance(source, str))
+        paths = [None if name == "-" else Path(os.path.expanduser(name)) for name in names]
+        return any(path is None or path.is_fifo() or path.is_char_device() for path in paths)
+
+    def records(self, report: bool = False) -> Iterator[Record]:
+        """Wrong paths and options raise at once. With `report`, the reader's repairs are logged at the end."""
+        reading = _reading(self.encoding, self.offsets, self.text_column, self.text_only)
+        drafts = _drafts(self.sources, self.format, reading)
+
+        def numbered() -> Iterator[Record]:
+            for number, draft in enumerate(drafts):
+                yield _record(number, draft)
+            if report:
+                _report(reading)
+
+        return numbered()
+
+    def survey(self) -> tuple[int | None, str | None]:
+        """The number of records and a digest of them all, unless reading them would use them up."""
+        if self.is_stream:
+            return None, None
+        count, digest = 0, hashlib.sha256()
+        for record in self.records():
+            count += 1
+            digest.update(f"{record.digest} {len(record.faults)}\n".encode())
+        return count, digest.hexdigest()
+
+
+def _record(number: int, draft: Draft) -> Record:
+    document, content = draft.finish(), ""
+    try:
+        content = "" if document is None else jsonl.dumps(document.to_dict())
+    except RelexError as error:
+        document = None
+        draft.fault(str(error))
+    digest = hashlib.blake2b(content.encode(errors="backslashreplace"), digest_size=8).hexdigest()
+    return Record(number, draft.where, document, draft.faults, digest)
