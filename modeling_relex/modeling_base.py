@@ -17,6 +17,7 @@ from .packing import can_pack, first_position, packed_inputs, plan_rows
 from .pipeline import TASK, RelationExtractionPipeline
 from .processing_base import IGNORE
 from .schema import allowed_relations
+from .sharing import SharedModel
 
 CHUNK = 8192  # spans or pairs scored at once
 
@@ -70,11 +71,10 @@ class ZeroEmbedding(nn.Embedding):
     """Starts at zero, so that adding it to pretrained states changes nothing at first."""
 
 
-class RelexModel(PreTrainedModel):
+class RelexModel(SharedModel):
     """A backbone with heads. `forward` gives the loss, and `extract` gives spans, links and scores."""
 
     config_class = RelexConfig
-    processor_class: Any
     cpu_batch_tokens = 2048  # the pipeline's batch size on a CPU
     base_model_prefix = "backbone"
     accepts_loss_kwargs = False  # the loss is a mean over windows, which the Trainer must divide when it accumulates
@@ -103,14 +103,15 @@ class RelexModel(PreTrainedModel):
             raise RelexError(f"max_length is {processor.max_length}, but this backbone takes {limit} tokens at most.")
         if not processor.learned.entity_labels:
             raise RelexError("The processor knows no labels. Call processor.fit(documents) with annotated documents.")
-        backbone.config._name_or_path = ""  # it may be a local path, and would be saved
         config = cls.config_class(
             backbone_config=backbone.config,
             attn_implementation=backbone.config._attn_implementation,
             **{name: getattr(processor.learned, name) for name in cls.config_class.learned_fields()},
             **settings,
         )
-        return cls(config, backbone.float()).train()
+        model = cls(config, backbone.float()).train()
+        model.processor = processor
+        return model
 
     @classmethod
     def _check_backbone(cls, config: Any) -> None:

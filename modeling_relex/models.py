@@ -70,7 +70,7 @@ def load(
         network, report = kinds[0].from_pretrained(name, config=config, output_loading_info=True)
         if report["missing_keys"]:
             raise RelexError(f"{name} has no weights for {min(report['missing_keys'])}, which its settings need.")
-        processor = kinds[0].processor_class.from_pretrained(name, trust_remote_code=False)
+        processor = network.processor or kinds[0].processor_class.from_pretrained(name, trust_remote_code=False)
     if processor.learned.entity_labels != config.entity_labels:
         raise RelexError(f"{name} is incomplete: its processor_config.json is missing or belongs to another model.")
     extractor = as_pipeline(network, processor, "cpu" if backend == "onnx" and device is None else device)

@@ -74,8 +74,11 @@ class RelationExtractionPipeline(Pipeline):
 
     def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
         """Save a complete model folder."""
-        self.model.save_pretrained(save_directory, **kwargs)
-        self.processor.save_pretrained(save_directory)
+        self.model.save_pretrained(save_directory, processor=self.processor, **kwargs)
+
+    def push_to_hub(self, repo_id: str, **kwargs: Any) -> Any:
+        """Publish the whole model in one commit, as the model's `push_to_hub` does: privately by default."""
+        return self.model.push_to_hub(repo_id, processor=self.processor, **kwargs)
 
     def _stream(
         self,

@@ -15,6 +15,7 @@ from .alignment import Aligner, Units
 from .document import Document, Entity, Relation, RelexError, Span, as_document
 from .merging import Found, Mention, merge_windows, settle_overlaps
 from .schema import Schema, learn_schema
+from .sharing import forget_paths
 from .windowing import cut_windows
 
 IGNORE = -100  # pads labels and indices
@@ -46,6 +47,7 @@ class RelexProcessor(ProcessorMixin):
     def __init__(self, tokenizer: Any, max_length: int | None = None, schema: dict[str, Any] | None = None) -> None:
         if not hasattr(tokenizer, "backend_tokenizer"):
             raise RelexError("The backbone has no fast tokenizer. Choose one whose files include tokenizer.json.")
+        forget_paths(tokenizer)
         super().__init__(tokenizer)
         self.max_length = self.default_max_length if max_length is None else max_length
         if self.max_length < 16:

@@ -9,7 +9,7 @@ import typer
 
 from ..document import RelexError
 
-COMMANDS = ("train", "predict", "evaluate", "convert", "check", "view", "optimize")
+COMMANDS = ("train", "predict", "evaluate", "convert", "check", "view", "optimize", "publish")
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -9,18 +9,7 @@ from typing import Any
 
 from ..document import RelexError
 from ..files import atomic_path
-
-# What an earlier model may leave behind, and would confuse a new one.
-STALE = (
-    "model*.safetensors*",
-    "tokenizer*",
-    "vocab.*",
-    "merges.txt",
-    "*.model",
-    "*_tokens*.json",
-    "encoder*.onnx*",
-    "optimized.json",
-)
+from ..uploading import DERIVED, REQUIRED, WEIGHTS, files_in
 
 
 class OutputFolder:
@@ -78,7 +67,7 @@ class OutputFolder:
         staged.mkdir()
         yield staged
         if (self.path / "processor_config.json").is_file():
-            for old in [self.path / "config.json", *(file for pattern in STALE for file in self.path.glob(pattern))]:
+            for old in [self.path / "config.json", *files_in(self.path, (*REQUIRED, *WEIGHTS, *DERIVED)).values()]:
                 old.unlink(missing_ok=True)
         for file in sorted(staged.iterdir(), key=lambda file: file.name == "config.json"):
             file.replace(self.path / file.name)

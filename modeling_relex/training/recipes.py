@@ -43,7 +43,7 @@ def default_arguments(model: str, backbone: Any, features: Sequence[Feature]) ->
     return {
         "per_device_train_batch_size": batch_size,
         "num_train_epochs": epochs,
-        "learning_rate": rate * (6 if "t5" in backbone.model_type else 1),
+        "learning_rate": rate * (6 if "t5" in backbone.model_type else 1.5 if backbone.is_encoder_decoder else 1),
         "head_learning_rate": None if model == "bart-ner" else 1e-3,
         "warmup_steps": 0.1,
         "weight_decay": 0.01,
@@ -78,11 +78,13 @@ def hardware_arguments(use_cpu: bool) -> dict[str, Any]:
 
 
 def default_config(model: str, backbone: Any, processor: Any, arguments: dict[str, Any]) -> dict[str, Any]:
-    """Config fields that depend on the backbone.
+    """Config fields that training sets otherwise than the config class does.
 
     Shapes enter below the encoder, so gradients would have to cross its frozen layers. That is only worth the time if
     the tokenizer has lost the letter case.
     """
+    if model == "bart-ner":
+        return {"feed_encoder_states": True}
     frozen = arguments.get("frozen_layers", default_frozen_layers(model, backbone))
     return {"use_shapes": False} if frozen and model == "span-pair" and not processor.aligner.loses_case else {}
 

@@ -11,18 +11,20 @@ from typing import Any
 from transformers import AutoModel, PrinterCallback, TrainerCallback, set_seed
 
 from ..document import Document, RelexError
+from ..hub.card import write_card
 from ..modeling_base import RelexModel
 from ..models import MODELS, as_pipeline, load, load_tokenizer, opening, quiet
 from ..pipeline import RelationExtractionPipeline
 from ..processing_base import RelexProcessor
 from ..reports.coverage import describe_losses, lost_gold
+from ..uploading import SUMMARY_NAME
 from . import recipes
 from .arguments import RelexTrainingArguments
 from .data import as_documents, hold_out, negative_features
 from .output import OutputFolder
 from .progress import ShowProgress, say
 from .settings import DATA_DEFAULTS, Settings, config_defaults, read_recipe, sort_settings
-from .summary import SUMMARY_NAME, summarize
+from .summary import summarize
 from .trainer import RelexTrainer
 from .transfer import copy_heads
 
@@ -84,7 +86,8 @@ def train(
     seed = chosen.arguments.setdefault("seed", 42)
     data = _gather(train, dev, negatives, group_by, chosen, reading or {})
     description = {"model": start.name, "backbone": start.backbone, "symmetric": symmetric, "data": _digest(data)}
-    folder.check_same_run(description := description | values)
+    description |= {key: value for key, value in values.items() if key != "hub_token"}  # it is written to disk
+    folder.check_same_run(description)
 
     set_seed(seed)
     network, processor = _build(start, chosen, data["train"], symmetric)
@@ -99,6 +102,7 @@ def train(
     if trainer.is_world_process_zero():
         _finish(trainer, folder, summarize(trainer, start.name, start.backbone, data))
     trainer.accelerator.wait_for_everyone()
+    network.source_folder = folder.path.resolve()
     return as_pipeline(network.eval(), processor, network.device)
 
 
@@ -184,6 +188,7 @@ def _trainer(
     values = recipes.default_arguments(name, network.backbone.config, features)
     values |= recipes.hardware_arguments(chosen.arguments.get("use_cpu", False))
     values |= recipes.evaluation_arguments() if data["dev"] else {}
+    values["hub_model_id"] = folder.path.resolve().name
     values["tune_threshold"] = "relation_threshold" not in chosen.config
     try:
         arguments = RelexTrainingArguments(str(folder.checkpoints), **recipes.override(values, chosen.arguments))
@@ -221,6 +226,7 @@ def _announce(trainer: RelexTrainer, start: Start, data: Mapping[str, list[Docum
 
 def _fit(trainer: RelexTrainer, checkpoint: str | None) -> None:
     progress = ShowProgress()
+    trainer.push_after_training = False  # `_finish` publishes, when the threshold and the card are there
     trainer.remove_callback(PrinterCallback)
     if trainer.is_world_process_zero():
         trainer.add_callback(progress)
@@ -240,6 +246,7 @@ def _finish(trainer: RelexTrainer, folder: OutputFolder, summary: dict[str, Any]
     with folder.finishing() as staged, quiet():
         as_pipeline(trainer.model, trainer.processing_class, trainer.model.device).save_pretrained(staged)
         Path(staged, SUMMARY_NAME).write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+        write_card(staged, folder.path)
     if "dev" in summary:
         entities, relations = (100 * summary["dev"]["strict"][kind]["f1"] for kind in ("entities", "relations"))
         say(
@@ -247,3 +254,5 @@ def _finish(trainer: RelexTrainer, folder: OutputFolder, summary: dict[str, Any]
             f"with the relation threshold {trainer.model.config.relation_threshold:g}."
         )
     say(f"Saved the model in {folder.path}.")
+    if trainer.args.push_to_hub:
+        say(f"Published it: {trainer.push_to_hub(folder=folder.path).commit_url}")

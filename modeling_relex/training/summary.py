@@ -10,11 +10,10 @@ from ..document import Document
 from ..metrics.scoring import MODES, score
 from .settings import config_defaults
 
-SUMMARY_NAME = "training_summary.json"
 _ARGUMENTS = (
     *("seed", "num_train_epochs", "per_device_train_batch_size", "gradient_accumulation_steps", "learning_rate"),
     *("head_learning_rate", "layer_decay", "warmup_steps", "weight_decay", "max_grad_norm", "freeze_embeddings"),
-    *("frozen_layers", "tune_threshold", "bf16", "fp16", "world_size"),
+    *("frozen_layers", "tune_threshold", "load_best_model_at_end", "bf16", "fp16", "world_size"),
 )
 
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import torch
 from accelerate.utils import gather_object
-from transformers import Trainer
 
 from ..document import as_document
+from ..hub.publishing import PublishingTrainer
 from ..metrics.scoring import score
 from ..models import as_pipeline, quiet
 from .arguments import RelexTrainingArguments
@@ -21,7 +21,7 @@ from .thresholds import LOWEST, apply_threshold, best_threshold
 _ENCODER_LAYER = re.compile(r"backbone\.(?!decoder)(?:\w+\.)?(?:layer|layers|block)\.(\d+)\.")
 
 
-class RelexTrainer(Trainer):
+class RelexTrainer(PublishingTrainer):
     """A Trainer that takes documents.
 
     Give the fitted processor as `processing_class`. `train_dataset` holds documents or the processor's features, and
