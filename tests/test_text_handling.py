@@ -1,10 +1,10 @@
 """Sentences, units, tokens, windows and merging: everything between characters and tensors."""
 
 import itertools
-from dataclasses import replace
 
 import pytest
 import tiny
+from experiments import join_documents
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -135,12 +135,7 @@ def test_overlaps_are_kept_only_where_allowed(rules):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_gold_survives_encoding_and_decoding_in_many_windows(name):
-    documents, text, entities, relations = relex.read(examples.DEV), "", [], []
-    for document in documents:
-        relations += [replace(r, head=r.head + len(entities), tail=r.tail + len(entities)) for r in document.relations]
-        entities += [replace(e, start=e.start + len(text), end=e.end + len(text)) for e in document.entities]
-        text += document.text + "\n"
-    joined = relex.Document(text, entities, relations)
+    (joined,) = join_documents(relex.read(examples.DEV), 30)
     processor = MODELS[name].processor_class(tiny.tokenizer("bert"), 256).fit([joined])
     assert len(processor.layout(joined).windows) > 20
     result = relex.score([processor.round_trip(joined)], [joined])

@@ -1,0 +1,11 @@
+# Sections 2 and 3.3 of Liu and Matsumoto. The paper gives no training schedule, so that is our default.
+model: bart-ner
+backbone: google/t5-v1_1-base
+alpha: 0.5
+use_position_feature: true
+position_feature_size: 32
+constrained: false
+normalize_states: false
+feed_encoder_states: false
+freeze_embeddings: false
+relation_threshold: 0.0

@@ -1,0 +1,3 @@
+# The defaults of --model bart-ner.
+model: bart-ner
+backbone: facebook/bart-base

@@ -1,0 +1,3 @@
+# The defaults of --model erpr-mhs.
+model: erpr-mhs
+backbone: google-bert/bert-base-cased

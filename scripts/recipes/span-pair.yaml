@@ -1,0 +1,3 @@
+# The defaults of relex train.
+model: span-pair
+backbone: FacebookAI/roberta-base

@@ -1,0 +1,169 @@
+"""Run the tables of tables.yaml, and report them.
+
+python scripts/reproduce.py run erpr-table-2 --data DATA        # three seeds a row, into runs/
+python scripts/reproduce.py report runs --output runs/results.md
+"""
+
+import json
+import statistics
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from experiments import HERE, PLAN, Row, hardware, join_documents, rows_of
+
+import modeling_relex as relex
+from modeling_relex.files import atomic_path
+from modeling_relex.metrics.scoring import KINDS, MODES
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, help=__doc__)
+MARKER = "<!-- scripts/reproduce.py writes everything below this line. -->"
+
+
+@app.command()
+def run(
+    tables: Annotated[list[str], typer.Argument(help=f"Any of: {', '.join(PLAN['tables'])}.")],
+    data: Annotated[Path, typer.Option(help="The folder that holds the corpora, laid out as tables.yaml says.")],
+    output: Path = Path("runs"),
+    seeds: Annotated[
+        list[int] | None, typer.Option("--seed", help="Repeat for several. By default 1, 2 and 3.")
+    ] = None,
+    only: Annotated[str | None, typer.Option(help="The name of one run, such as erpr-mhs_conll04-columns.")] = None,
+) -> None:
+    """Train and score each row. Finished runs are skipped, and stopped ones resumed."""
+    if unknown := [name for name in tables if name not in PLAN["tables"]]:
+        raise typer.BadParameter(f"there is no table {unknown[0]}. Choose from {', '.join(PLAN['tables'])}.")
+    runs = {row.run: row for row in rows_of(*tables) if only in (None, row.run)}
+    if not runs:
+        raise typer.BadParameter(f"these tables have no run {only}.")
+    missing = False
+    for name, row in runs.items():
+        if not (path := data / PLAN["corpora"][row.corpus]["train"]).exists():
+            typer.echo(f"Skipped {name}: {path} is missing.", err=True)
+            missing = True
+            continue
+        for seed in seeds or (1, 2, 3):
+            if not (output / name / f"seed-{seed}.json").exists():
+                run_once(row, seed, data, output / name)
+    raise typer.Exit(int(missing))
+
+
+def run_once(row: Row, seed: int, data: Path, folder: Path, **overrides: Any) -> None:
+    """Train one seed, and score it once on the test split in each view that some table asks for."""
+    corpus, model = PLAN["corpora"][row.corpus], folder / f"seed-{seed}"
+    commit = subprocess.run(["git", "rev-parse", "--short=12", "HEAD"], cwd=HERE, capture_output=True, text=True)
+    options = {"recipe": row.recipe_path, "seed": seed, "symmetric": corpus.get("symmetric", ()), "resume": True}
+    relex.train(data / corpus["train"], data / corpus["dev"], output_dir=model, **options | row.set | overrides)
+    test, views = relex.read(data / corpus["test"]), {}
+    for name in sorted({"plain"} | {other.view for other in rows_of(*PLAN["tables"]) if other.run == row.run}):
+        view = PLAN["views"][name]
+        gold = join_documents(test, view["join"]) if "join" in view else test
+        extractor = relex.load(model, backend="torch", **view.get("load", {}))
+        predictions = extractor(gold, given=view.get("given"))
+        views[name] = {mode: counts(relex.score(predictions, gold, mode, options["symmetric"])) for mode in MODES}
+        views[name]["faults"] = dict(getattr(extractor.model, "faults", {}))
+    summary = json.loads((model / "training_summary.json").read_bytes())
+    result = {
+        "recipe": row.recipe,
+        "set": row.set,
+        "corpus": corpus["name"],
+        "seed": seed,
+        "commit": commit.stdout.strip() or None,
+        "hardware": hardware(),
+        **{key: summary[key] for key in ("backbone", "settings", "versions", "steps", "kept_step")},
+        "dev": counts(summary["dev"]["strict"]),
+        "test": views,
+    }
+    save(folder / f"seed-{seed}.json", json.dumps(result, indent=1))
+
+
+def counts(scores: dict[str, Any]) -> dict[str, Any]:
+    return {kind: {key: scores[kind][key] for key in ("precision", "recall", "f1", "tp", "fp", "fn")} for kind in KINDS}
+
+
+@app.command()
+def collect(runs: Path, cards: Path) -> None:
+    """Add the finished seeds in RUNS to each model's results.json in CARDS, with the card of its first seed."""
+    from modeling_relex.hub.card import Evaluation, model_card
+
+    for folder in sorted({path.parent for path in runs.glob("*/seed-*.json")}):
+        results = load_results(cards / folder.name) | load_results(folder)
+        save(cards / folder.name / "results.json", json.dumps([results[seed] for seed in sorted(results)], indent=1))
+        first = results[min(results)]
+        if (model := folder / f"seed-{first['seed']}").is_dir():
+            test = Evaluation(first["corpus"], "test", first["test"]["plain"]["strict"])
+            save(
+                cards / folder.name / "README.md", model_card(model, [test], name=folder.name, dataset=first["corpus"])
+            )
+
+
+@app.command()
+def report(results: Path, output: Annotated[Path, typer.Option(help="A Markdown page. Plots go beside it.")]) -> None:
+    """Write each table that has results in RESULTS. What the page has above its marker line stays."""
+    page = output.read_text(encoding="utf-8") if output.exists() else "# Results"
+    lines, waiting = [page.partition(MARKER)[0].rstrip(), "", MARKER], []
+    for name, table in PLAN["tables"].items():
+        rows = [(row, load_results(results / row.run)) for row in rows_of(name)]
+        if not any(seeds for _, seeds in rows):
+            waiting.append(f"`{name}`")
+            continue
+        lines += ["", f"## {table['title']}", "", *table_lines(rows)]
+        if "plot" in table:
+            plot(rows, table["plot"], output.with_name(f"{name}.png"))
+            lines += ["", f"![F1 against {table['plot']}]({name}.png)"]
+    if waiting:
+        lines += ["", "## Not run", "", f"These tables have recipes and no results: {', '.join(waiting)}."]
+    save(output, "\n".join(lines))
+
+
+def load_results(folder: Path) -> dict[int, Any]:
+    """The results by seed, in a folder of runs or of cards."""
+    results = [json.loads(path.read_bytes()) for path in folder.glob("seed-*.json")]
+    if (folder / "results.json").exists():
+        results += json.loads((folder / "results.json").read_bytes())
+    return {result["seed"]: result for result in sorted(results, key=lambda result: result["seed"])}
+
+
+def f1_values(row: Row, seeds: dict[int, Any], kind: str) -> list[float]:
+    return [100 * result["test"][row.view][row.mode][kind]["f1"] for result in seeds.values()]
+
+
+def table_lines(rows: list[tuple[Row, dict[int, Any]]]) -> Iterator[str]:
+    yield "| Test F1 | Entities | Relations | Seed: entities / relations | Published |"
+    yield "|---|---|---|---|---|"
+    for row, seeds in rows:
+        values = [f1_values(row, seeds, kind) for kind in KINDS]
+        each = "; ".join(f"{seed}: {a:.1f} / {b:.1f}" for seed, a, b in zip(seeds, *values, strict=True))
+        published = " / ".join(f"{value:.2f}" for value in row.published or ())
+        yield f"| {row.label} | {' | '.join(map(mean_and_spread, values))} | {each} | {published} |"
+
+
+def mean_and_spread(values: list[float]) -> str:
+    if not values:
+        return "not run"
+    return f"{statistics.mean(values):.1f}" + (f" ± {statistics.stdev(values):.1f}" if len(values) > 1 else "")
+
+
+def plot(rows: list[tuple[Row, dict[int, Any]]], setting: str, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure, done = Figure(figsize=(9, 3.2), layout="constrained"), [(row, seeds) for row, seeds in rows if seeds]
+    for axes, kind in zip(figure.subplots(1, 2), KINDS, strict=True):
+        values = [f1_values(row, seeds, kind) for row, seeds in done]
+        spreads = [statistics.stdev(group) if len(group) > 1 else 0 for group in values]
+        places = [str(row.set[setting]) for row, _ in done]
+        axes.errorbar(places, list(map(statistics.mean, values)), spreads, marker="o", capsize=3)
+        axes.set(xlabel=setting, ylabel=f"Test F1 of {kind}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(path)
+
+
+def save(path: Path, text: str) -> None:
+    with atomic_path(path, overwrite=True) as staged:
+        staged.write_text(text.rstrip() + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    app()

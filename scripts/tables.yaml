@@ -1,0 +1,141 @@
+# What scripts/reproduce.py runs. A row names a file of recipes/, a corpus, and what it changes in the recipe (`set`).
+# It is scored on the test split, in the `view` and `mode` that it names. A table's `every` applies to all its rows.
+# `published` is entity and relation F1 as the paper prints them. `plot` names the setting that a table sweeps.
+
+corpora:  # paths under --data
+  conll04: {name: CoNLL04, train: conll04/train.json, dev: conll04/dev.json, test: conll04/test.json}
+  conll04-columns:
+    name: CoNLL04 (multi-head split)
+    train: conll04-columns/train.txt
+    dev: conll04-columns/dev.txt
+    test: conll04-columns/test.txt
+  mspt: {name: MSPT, train: mspt/train, dev: mspt/dev, test: mspt/test}
+  scierc:
+    name: SciERC
+    train: scierc/train.json
+    dev: scierc/dev.json
+    test: scierc/test.json
+    symmetric: [COMPARE, CONJUNCTION]
+  ace05: {name: ACE05, train: ace05/train.json, dev: ace05/dev.json, test: ace05/test.json}  # DyGIE files
+
+views:  # ways to run the same weights
+  plain: {}
+  given-spans: {given: spans}
+  no-grammar: {load: {constrained: false}}
+  articles: {join: 20}
+
+tables:
+  span-pair:
+    title: SpanPairForJointRE
+    every: {recipe: span-pair, corpus: conll04}
+    rows:
+      - {label: "CoNLL04, roberta-base"}
+      - {label: "The same, 20 sentences to a document", view: articles}
+      - {label: "CoNLL04, MiniLM-L6", recipe: span-pair-small}
+      - {label: "The same, 20 sentences to a document", recipe: span-pair-small, view: articles}
+      - {label: "MSPT, roberta-base", corpus: mspt}
+      - {label: "SciERC, roberta-base", corpus: scierc}
+
+  erpr-mhs:
+    title: ErprMhsForJointRE, our defaults
+    every: {recipe: erpr-mhs, corpus: conll04-columns}
+    rows:
+      - {label: "CoNLL04, bert-base-cased", published: [86.23, 64.44]}
+      - {label: "The same, relaxed with given spans", view: given-spans, mode: relaxed, published: [94.06, 68.81]}
+      - {label: "MSPT, MiniLM-L6", recipe: erpr-mhs-small, corpus: mspt}
+
+  bart-ner:
+    title: BartNerPositionForRE, our defaults (the published figures are BART-large's and t5-v1_1-base's)
+    every: {recipe: bart-ner, corpus: conll04}
+    rows:
+      - {label: "CoNLL04, bart-base", published: [85.06, 64.30]}
+      - {label: "The same weights without the grammar", view: no-grammar}
+      - {label: "CoNLL04, bart-base, no position feature", set: {use_position_feature: false}, published: [84.52, 63.98]}
+      - {label: "CoNLL04, t5-small", recipe: bart-ner-t5, published: [28.69, 15.44]}
+      - {label: "CoNLL04, t5-small, no position feature", recipe: bart-ner-t5, set: {use_position_feature: false}}
+      - {label: "MSPT, bart-base", corpus: mspt}
+
+  erpr-ablation-small:
+    title: The eRPR ablation on MiniLM-L6, CoNLL04
+    every: {recipe: erpr-mhs-small, corpus: conll04-columns}
+    rows:
+      - {label: "Row 2: BERT", set: {fusion: none, grc_weight: 0.0}}
+      - {label: "Row 3: APR layers", set: {fusion: apr, grc_weight: 0.0}}
+      - {label: "Row 4: eRPR layers", set: {grc_weight: 0.0}}
+      - {label: "Row 5: APR layers and GRC", set: {fusion: apr}}
+      - {label: "Row 6: eRPR layers and GRC"}
+
+  erpr-table-1:
+    title: Zhao et al., Table 1, at the published settings
+    every: {recipe: erpr-mhs-paper, corpus: conll04-columns}
+    rows:
+      - {label: "CoNLL04, strict", published: [86.23, 64.44]}
+      - {label: "CoNLL04, relaxed", view: given-spans, mode: relaxed, published: [94.06, 68.81]}
+      - {label: "ACE05, strict", corpus: ace05, published: [85.45, 60.72]}
+
+  erpr-table-2:
+    title: Zhao et al., Table 2, CoNLL04
+    every: {recipe: erpr-mhs-paper, corpus: conll04-columns}
+    rows:
+      - {label: "Row 2: BERT", set: {fusion: none, grc_weight: 0.0}, published: [86.00, 63.83]}
+      - {label: "Row 3: APR layers", set: {fusion: apr, grc_weight: 0.0}, published: [86.00, 63.96]}
+      - {label: "Row 4: eRPR layers", set: {grc_weight: 0.0}, published: [86.15, 64.21]}
+      - {label: "Row 5: APR layers and GRC", set: {fusion: apr}, published: [86.22, 64.24]}
+      - {label: "Row 6: eRPR layers and GRC", published: [86.23, 64.44]}
+
+  erpr-table-2-ace05:
+    title: Zhao et al., Table 2, ACE05
+    every: {recipe: erpr-mhs-paper, corpus: ace05}
+    rows:
+      - {label: "Row 2: BERT", set: {fusion: none, grc_weight: 0.0}, published: [84.96, 59.99]}
+      - {label: "Row 3: APR layers", set: {fusion: apr, grc_weight: 0.0}, published: [85.36, 60.52]}
+      - {label: "Row 4: eRPR layers", set: {grc_weight: 0.0}, published: [85.41, 60.66]}
+      - {label: "Row 5: APR layers and GRC", set: {fusion: apr}, published: [85.39, 60.61]}
+      - {label: "Row 6: eRPR layers and GRC", published: [85.45, 60.72]}
+
+  erpr-figure-4:
+    title: Zhao et al., Figure 4
+    plot: max_relative_distance
+    every: {recipe: erpr-mhs-paper, corpus: conll04-columns}
+    rows:
+      - {label: δ = 0, set: {max_relative_distance: 0}}
+      - {label: δ = 1, set: {max_relative_distance: 1}}
+      - {label: δ = 2, set: {max_relative_distance: 2}}
+      - {label: δ = 4, set: {max_relative_distance: 4}}
+      - {label: δ = 8, set: {max_relative_distance: 8}}
+      - {label: δ = 16, set: {max_relative_distance: 16}}
+      - {label: δ = 32, set: {max_relative_distance: 32}}
+      - {label: δ = 64, set: {max_relative_distance: 64}}
+
+  erpr-figure-5:
+    title: Zhao et al., Figure 5
+    plot: grc_weight
+    every: {recipe: erpr-mhs-paper, corpus: conll04-columns}
+    rows:
+      - {label: λ = 0.0, set: {grc_weight: 0.0}}
+      - {label: λ = 0.2, set: {grc_weight: 0.2}}
+      - {label: λ = 0.4, set: {grc_weight: 0.4}}
+      - {label: λ = 0.6, set: {grc_weight: 0.6}}
+      - {label: λ = 0.8, set: {grc_weight: 0.8}}
+      - {label: λ = 1.0, set: {grc_weight: 1.0}}
+
+  pointer-table-2:
+    title: Liu and Matsumoto, Table 2, on MSPT (the published figures are on their own Procedure data)
+    every: {recipe: bart-ner-paper, corpus: mspt}
+    rows:
+      - {label: BART-large, published: [81.41, 65.34]}
+      - {label: "BART-large, no position feature", set: {use_position_feature: false}, published: [82.52, 65.07]}
+      - {label: T5-base, recipe: bart-ner-t5-paper, published: [81.49, 61.08]}
+      - label: "T5-base, no position feature"
+        recipe: bart-ner-t5-paper
+        set: {use_position_feature: false}
+        published: [79.54, 59.37]
+
+  pointer-table-3:
+    title: Liu and Matsumoto, Table 3 and section 4.3, CoNLL04
+    every: {recipe: bart-ner-paper, corpus: conll04}
+    rows:
+      - {label: BART-large, published: [85.06, 64.30]}
+      - {label: "BART-large, no position feature", set: {use_position_feature: false}, published: [84.52, 63.98]}
+      - {label: T5-base, recipe: bart-ner-t5-paper, published: [28.69, 15.44]}
+      - {label: "T5-base, no position feature", recipe: bart-ner-t5-paper, set: {use_position_feature: false}}
