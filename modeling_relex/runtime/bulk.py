@@ -5,7 +5,7 @@ import os
 import sys
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -60,18 +60,18 @@ def run(job: Job) -> int:
     """Predict and write. Returns the number of bad records that should fail the command."""
     team = Team.from_environment()
     _check(job, team)
-    records = job.input.records(report=team.rank == 0)
-    if job.file is None:
-        tally = _to_stream(job, Worker(job, team), records)
-    else:
-        journal = Journal(job.file, team.rank)
-        if job.resume and not job.overwrite and not journal.exists and _is_taken(job.file):
-            logger.warning(
-                "Nothing to resume: %s is finished, and stays as it is. --overwrite replaces it.", job.output
-            )
-            return 0
-        _check_output(job, journal)
-        tally = _to_file(job, Worker(job, team), records, journal)
+    with closing(job.input.records(report=team.rank == 0)) as records:
+        if job.file is None:
+            tally = _to_stream(job, Worker(job, team), records)
+        else:
+            journal = Journal(job.file, team.rank)
+            if job.resume and not job.overwrite and not journal.exists and _is_taken(job.file):
+                logger.warning(
+                    "Nothing to resume: %s is finished, and stays as it is. --overwrite replaces it.", job.output
+                )
+                return 0
+            _check_output(job, journal)
+            tally = _to_file(job, Worker(job, team), records, journal)
     if team.rank > 0:
         return 0
     _summarize(job, tally)
@@ -131,9 +131,18 @@ class Worker:
         from .bulk_model import model_digest
 
         job = self.job
-        options = {"--given": job.given, "--threshold": job.threshold, "--set": self.settings, "--to": job.format}
-        options |= {"--backend": job.backend, "--shard": job.shard, "--skip-invalid": job.skip_invalid}
-        return {"model": model_digest(job.model), "input": input_digest, **options, "processes": self.team.size}
+        return {
+            "model": model_digest(job.model),
+            "input": input_digest,
+            "processes": self.team.size,
+            "--given": job.given,
+            "--threshold": job.threshold,
+            "--set": self.settings,
+            "--to": job.format,
+            "--backend": job.backend,
+            "--shard": job.shard,
+            "--skip-invalid": job.skip_invalid,
+        }
 
     def _refusal(self, record: Record) -> list[str]:
         """An error inside the pipeline would end its stream, so given entities are tried beforehand."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,12 +41,12 @@ class Input:
         paths = [None if name == "-" else Path(os.path.expanduser(name)) for name in names]
         return any(path is None or path.is_fifo() or path.is_char_device() for path in paths)
 
-    def records(self, report: bool = False) -> Iterator[Record]:
+    def records(self, report: bool = False) -> Generator[Record, None, None]:
         """Wrong paths and options raise at once. With `report`, the reader's repairs are logged at the end."""
         reading = _reading(self.encoding, self.offsets, self.text_column, self.text_only)
         drafts = _drafts(self.sources, self.format, reading)
 
-        def numbered() -> Iterator[Record]:
+        def numbered() -> Generator[Record, None, None]:
             for number, draft in enumerate(drafts):
                 yield _record(number, draft)
             if report:
