@@ -16,6 +16,7 @@ setup(
         "accelerate>=1.10,<2",
         "datasets>=4.7,<6",
         "evaluate>=0.4.6,<0.5",
+        "filelock>=3.13",
         "huggingface_hub>=1.5,<3",
         "jinja2>=3.1,<4",
         "networkx>=3.2,<4",

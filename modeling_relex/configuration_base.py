@@ -1,6 +1,6 @@
 """The settings that all models share."""
 
-from dataclasses import fields
+from dataclasses import field, fields
 from typing import Any
 
 from transformers import AutoConfig, PreTrainedConfig
@@ -17,13 +17,13 @@ class RelexConfig(PreTrainedConfig):
     sub_configs = {"backbone_config": AutoConfig}
 
     format_version: int = FORMAT_VERSION
-    backbone_config: dict | PreTrainedConfig | None = None
+    backbone_config: Any = None
     relation_threshold: float = 0.5
-    entity_labels: list[str] | None = None
-    relation_labels: list[str] | None = None
-    symmetric_labels: list[str] | None = None
-    label_sets: list[list[str]] | None = None
-    type_pairs: list[list[str]] | None = None
+    entity_labels: list[str] = field(default_factory=list)
+    relation_labels: list[str] = field(default_factory=list)
+    symmetric_labels: list[str] = field(default_factory=list)
+    label_sets: list[list[str]] = field(default_factory=list)
+    type_pairs: list[list[str]] = field(default_factory=list)
     max_span_width: int = 1
     nested: bool = False
     crossing: bool = False
@@ -36,16 +36,13 @@ class RelexConfig(PreTrainedConfig):
             )
         if isinstance(self.backbone_config, dict):
             self.backbone_config = AutoConfig.for_model(**self.backbone_config)
-        for name in self.learned_fields():
-            if getattr(self, name) is None:
-                setattr(self, name, [])
         self.check_settings()
         super().__post_init__(**kwargs)
 
     @classmethod
     def learned_fields(cls) -> list[str]:
         """The fields that come from the processor's schema."""
-        return [field.name for field in fields(Schema) if field.name in cls.__dataclass_fields__]
+        return [item.name for item in fields(Schema) if item.name in cls.__dataclass_fields__]
 
     def check_settings(self) -> None:
         """Refuse values that make no sense."""

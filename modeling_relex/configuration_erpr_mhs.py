@@ -4,7 +4,7 @@ from .configuration_base import RelexConfig
 
 
 class ErprMhsConfig(RelexConfig):
-    """The switches of Zhao et al.'s model. The defaults are row 6 of their Table 2, but for the last two.
+    """The switches of Zhao et al.'s model. The defaults are row 6 of their Table 2, but for the additions.
 
     Args:
         fusion: "erpr" (relative positions for entities), "apr" (the same layers without them) or "none".
@@ -14,6 +14,7 @@ class ErprMhsConfig(RelexConfig):
         selection_size: The hidden size of equation 9.
         grc_weight: λ in equation 14; 0 removes the global relation classifier.
         selection_pairs: Train the selection on "all" pairs of units, as the paper does, or on pairs of "entities".
+        restrict_type_pairs: Give a relation only to the entity types that it joined in training. Not in the paper.
         use_shapes: Tell the model each unit's letter case and the spaces around it. Not in the paper.
     """
 
@@ -27,6 +28,7 @@ class ErprMhsConfig(RelexConfig):
     grc_weight: float = 1.0
     head_dropout: float = 0.1
     selection_pairs: str = "entities"
+    restrict_type_pairs: bool = True
     use_shapes: bool = True
 
     def check_settings(self) -> None:

@@ -38,6 +38,8 @@ class BioCrf(nn.Module):
 
     def span_log_probabilities(self, emissions: Tensor, mask: Tensor, spans: Tensor) -> Tensor:
         """(spans, labels): the log-probability that (row, start, exclusive end) is exactly one entity of each label."""
+        # With each step's best emission at zero, sums stay small, and their differences keep their digits.
+        emissions = emissions - emissions.amax(2, keepdim=True)
         moves, (row, start, end) = self._moves(), spans.unbind(1)
         alpha, beta = self._forward_scores(emissions, mask), self._backward_scores(emissions, mask)
         begin = torch.arange(1, len(moves), 2, device=emissions.device)

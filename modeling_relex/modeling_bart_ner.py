@@ -39,6 +39,7 @@ class BartNerPositionForRE(RelexModel):
 
     config_class = BartNerConfig
     processor_class = BartNerProcessor
+    default_backbone = "facebook/bart-base"
     cpu_batch_tokens = 4096  # a decoding step reads all weights, however few rows it has
 
     def __init__(self, config: BartNerConfig, backbone: PreTrainedModel | None = None) -> None:

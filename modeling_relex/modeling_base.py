@@ -67,6 +67,19 @@ class Extraction(NamedTuple):
         return found
 
 
+class Encoded(NamedTuple):
+    """A batch of windows, after the encoder."""
+
+    states: Tensor
+    logits: Tensor  # (windows, units, ...): the model's first decision on each unit
+    units: Tensor  # as the processor gives them
+
+    @property
+    def real(self) -> Tensor:
+        """(windows, units): false on padding."""
+        return self.units[..., 0] != IGNORE
+
+
 class ZeroEmbedding(nn.Embedding):
     """Starts at zero, so that adding it to pretrained states changes nothing at first."""
 
@@ -75,6 +88,7 @@ class RelexModel(SharedModel):
     """A backbone with heads. `forward` gives the loss, and `extract` gives spans, links and scores."""
 
     config_class = RelexConfig
+    default_backbone: str
     cpu_batch_tokens = 2048  # the pipeline's batch size on a CPU
     base_model_prefix = "backbone"
     accepts_loss_kwargs = False  # the loss is a mean over windows, which the Trainer must divide when it accumulates
@@ -88,7 +102,7 @@ class RelexModel(SharedModel):
         self.backbone = AutoModel.from_config(config.backbone_config) if backbone is None else backbone
         if getattr(self.backbone, "pooler", None) is not None:
             self.backbone.pooler = None
-        self.hidden_size = config.backbone_config.hidden_size
+        self.hidden_size = self.backbone.config.hidden_size
         self.allowed = allowed_relations(config)
         _, self.num_entity_labels, self.num_relation_labels = self.allowed.shape
 
@@ -121,7 +135,7 @@ class RelexModel(SharedModel):
         """For each parameter with a row per label, what each row stands for: how weights carry over to new labels."""
         raise NotImplementedError
 
-    def get_input_embeddings(self) -> nn.Module:
+    def get_input_embeddings(self) -> nn.Embedding:
         return self.backbone.get_input_embeddings()
 
     @torch.no_grad()
@@ -154,6 +168,58 @@ class EncoderModel(RelexModel):
                 f"{cls.__name__} needs an encoder such as BERT or RoBERTa, and this backbone is a {config.model_type} "
                 "encoder-decoder. Choose another backbone, or the model bart-ner."
             )
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        shape_ids: Tensor,
+        units: Tensor,
+        span_labels: Tensor | None = None,
+        link_labels: Tensor | None = None,
+        cut_mask: Tensor | None = None,
+    ) -> RelexOutput:
+        """The loss, summed in each window and averaged over windows, and the (windows, units, ...) logits."""
+        encoded = self.encode(input_ids, attention_mask, shape_ids, units)
+        if span_labels is None or link_labels is None or cut_mask is None:
+            return RelexOutput(logits=encoded.logits)
+        loss = self.summed_loss(encoded, span_labels, link_labels, cut_mask == 0)
+        return RelexOutput(loss=loss / len(input_ids), logits=encoded.logits)
+
+    @torch.no_grad()
+    def extract(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        shape_ids: Tensor,
+        units: Tensor,
+        given_spans: Tensor | None = None,
+        threshold: float | None = None,
+    ) -> Extraction:
+        """Find entities, or label the given ones, and then the relations whose score reaches the threshold."""
+        encoded = self.encode(input_ids, attention_mask, shape_ids, units)
+        entities, entity_scores = self.find_entities(encoded, given_spans)
+        pairs, allowed = self.candidate_pairs(entities)
+        scores = self.score_pairs(encoded, entities, entity_scores, pairs)
+        threshold = self.config.relation_threshold if threshold is None else threshold
+        row, label = (allowed & (scores >= _rounded_up(threshold))).nonzero(as_tuple=True)
+        return Extraction(entities, entity_scores, torch.cat([pairs[row], label[:, None]], 1), scores[row, label])
+
+    def encode(self, input_ids: Tensor, attention_mask: Tensor, shape_ids: Tensor, units: Tensor) -> Encoded:
+        """All that is computed once for each unit."""
+        raise NotImplementedError
+
+    def summed_loss(self, encoded: Encoded, entities: Tensor, links: Tensor, usable: Tensor) -> Tensor:
+        """The batch's loss. A `usable` unit is neither padding nor part of an entity that the window cuts."""
+        raise NotImplementedError
+
+    def find_entities(self, encoded: Encoded, given: Tensor | None) -> tuple[Tensor, Tensor]:
+        """The `entities` and `entity_scores` of an `Extraction`."""
+        raise NotImplementedError
+
+    def score_pairs(self, encoded: Encoded, entities: Tensor, entity_scores: Tensor, pairs: Tensor) -> Tensor:
+        """(pairs, labels) scores from 0 to 1."""
+        raise NotImplementedError
 
     def encode_rows(self, embeddings: Tensor, position_ids: Tensor, segment_ids: Tensor) -> Tensor:
         """The encoder step, which a runtime may replace: (rows, length, size) token embeddings to their states.
@@ -196,11 +262,11 @@ class EncoderModel(RelexModel):
         window, head, tail = pairs.unbind(1)
         return pairs, allowed[labels[window, head], labels[window, tail]]
 
-    def select_relations(self, pairs: Tensor, scores: Tensor, allowed: Tensor, threshold: float | None) -> Any:
-        """The `relations` and `relation_scores` of an `Extraction`, from (pairs, labels) scores."""
-        threshold = self.config.relation_threshold if threshold is None else threshold
-        row, label = (allowed & (scores.double() >= threshold)).nonzero(as_tuple=True)
-        return torch.cat([pairs[row], label[:, None]], 1), scores[row, label]
+
+def _rounded_up(threshold: float) -> float:
+    """The least fp32 number that reaches the threshold: no reported score may lie below it by a rounding."""
+    rounded = torch.tensor(threshold, dtype=torch.float)
+    return (rounded if rounded.item() >= threshold else rounded.nextafter(rounded + 1)).item()
 
 
 def take(table: Tensor, index: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from transformers import PreTrainedModel, initialization
 
 from .configuration_erpr_mhs import ErprMhsConfig
 from .crf import BioCrf, spans_to_tags, tags_to_spans
-from .modeling_base import EncoderModel, Extraction, RelexOutput, in_chunks, link_targets, pad_by_window, take
+from .modeling_base import Encoded, EncoderModel, in_chunks, link_targets, pad_by_window, take
 from .processing_base import IGNORE, UNKNOWN
 from .processing_erpr_mhs import ErprMhsProcessor
 from .relative_attention import FusionLayer, RelativeTables
@@ -21,16 +21,19 @@ class ErprMhsForJointRE(EncoderModel):
 
     config_class = ErprMhsConfig
     processor_class = ErprMhsProcessor
+    default_backbone = "google-bert/bert-base-cased"
 
     def __init__(self, config: ErprMhsConfig, backbone: PreTrainedModel | None = None) -> None:
         super().__init__(config, backbone)
         size, num_tags = self.hidden_size, 2 * self.num_entity_labels + 1
+        if not config.restrict_type_pairs:
+            self.allowed[..., : len(config.relation_labels)] = True
         self.dropout = nn.Dropout(config.head_dropout)
         self.emissions = nn.Linear(size, num_tags)
         self.crf = BioCrf(self.num_entity_labels)
         distance = config.max_relative_distance if config.fusion == "erpr" else None
         self.fusion = nn.ModuleList(
-            FusionLayer(size, config.backbone_config.num_attention_heads, distance, config.head_dropout)
+            FusionLayer(size, self.backbone.config.num_attention_heads, distance, config.head_dropout)
             for _ in range(0 if config.fusion == "none" else config.num_fusion_layers)
         )
         self.tag_embeddings = nn.Embedding(num_tags, config.label_embedding_size)
@@ -59,63 +62,44 @@ class ErprMhsForJointRE(EncoderModel):
             **dict.fromkeys(["selection", "global_classifier"], self.config.relation_labels),
         }
 
-    def forward(
-        self,
-        input_ids: Tensor,
-        attention_mask: Tensor,
-        shape_ids: Tensor,
-        units: Tensor,
-        span_labels: Tensor | None = None,
-        link_labels: Tensor | None = None,
-        cut_mask: Tensor | None = None,
-    ) -> RelexOutput:
-        """The loss of equation 14, and the CRF's (windows, units, tags) emissions."""
+    def encode(self, input_ids: Tensor, attention_mask: Tensor, shape_ids: Tensor, units: Tensor) -> Encoded:
+        """The states of each window's first token and its units, and the CRF's emissions."""
         states = self.dropout(self.encode_units(input_ids, attention_mask, shape_ids, units))
-        emissions, real = self.emissions(states[:, 1:]).float(), units[..., 0] != IGNORE
-        if span_labels is None or link_labels is None or cut_mask is None:
-            return RelexOutput(logits=emissions)
-        tags = spans_to_tags(span_labels, units.size(1))
-        allowed = functional.one_hot(tags, emissions.size(2)).bool() | (cut_mask != 0)[..., None]
-        loss = self.crf.loss(emissions, real, allowed).sum()
-        fused = self._fuse(states, real, tags)
-        loss = loss + self._selection_loss(fused[:, 1:], tags, span_labels, link_labels, cut_mask == 0)
-        if self.global_classifier is not None:  # equations 12 and 13
-            labels = torch.arange(self.num_relation_labels, device=tags.device)
-            present = (link_labels[..., 2:] == labels).any(1).float()
-            logits = self.global_classifier(fused[:, 0]).float()
-            loss = loss + self.config.grc_weight * functional.binary_cross_entropy_with_logits(
-                logits, present, reduction="sum"
-            )
-        return RelexOutput(loss=loss / len(input_ids), logits=emissions)
+        return Encoded(states, self.emissions(states[:, 1:]).float(), units)
 
-    @torch.no_grad()
-    def extract(
-        self,
-        input_ids: Tensor,
-        attention_mask: Tensor,
-        shape_ids: Tensor,
-        units: Tensor,
-        given_spans: Tensor | None = None,
-        threshold: float | None = None,
-    ) -> Extraction:
-        """Find entities by Viterbi, scored by the CRF's marginals, and relations by equation 10."""
-        states = self.encode_units(input_ids, attention_mask, shape_ids, units)
-        emissions, real = self.emissions(states[:, 1:]).float(), units[..., 0] != IGNORE
-        entities = given_spans
-        if entities is None:
-            spans = tags_to_spans(self.crf.decode(emissions, real))
-            entities = pad_by_window(spans[:, 0], spans[:, 1:], len(states), IGNORE)
+    def summed_loss(self, encoded: Encoded, entities: Tensor, links: Tensor, usable: Tensor) -> Tensor:
+        """Equation 14."""
+        tags = spans_to_tags(entities, usable.size(1))
+        allowed = functional.one_hot(tags, encoded.logits.size(2)).bool() | ~usable[..., None]
+        loss = self.crf.loss(encoded.logits, encoded.real, allowed).sum()
+        fused = self._fuse(encoded.states, encoded.real, tags)
+        loss = loss + self._selection_loss(fused[:, 1:], tags, entities, links, usable)
+        if self.global_classifier is None:
+            return loss
+        present = (links[..., 2:] == torch.arange(self.num_relation_labels, device=tags.device)).any(1).float()
+        logits = self.global_classifier(fused[:, 0]).float()  # equation 12
+        global_loss = functional.binary_cross_entropy_with_logits(logits, present, reduction="sum")
+        return loss + self.config.grc_weight * global_loss
+
+    def find_entities(self, encoded: Encoded, given: Tensor | None) -> tuple[Tensor, Tensor]:
+        """Viterbi's entities, scored by the CRF's marginals. A given span takes its likeliest label."""
+        if given is None:
+            spans = tags_to_spans(self.crf.decode(encoded.logits, encoded.real))
+            entities = pad_by_window(spans[:, 0], spans[:, 1:], len(encoded.states), IGNORE)
+        else:
+            entities = given.clone()
         window, row = (entities[..., 0] != IGNORE).nonzero(as_tuple=True)
         spans, labels = torch.cat([window[:, None], entities[window, row, :2]], 1), entities[window, row, 2]
-        marginals = self.crf.span_log_probabilities(emissions.double(), real, spans)
-        entities, scores = entities.clone(), torch.ones(entities.shape[:2], device=states.device)
+        marginals = self.crf.span_log_probabilities(encoded.logits, encoded.real, spans)
         entities[window, row, 2] = labels = torch.where(labels == UNKNOWN, marginals.argmax(1), labels)
-        marginals = marginals if given_spans is None else marginals.log_softmax(1)
-        scores[window, row] = marginals.gather(1, labels[:, None])[:, 0].exp().clamp(max=1).float()
-        fused = self._fuse(states, real, spans_to_tags(entities, units.size(1)))
-        pairs, allowed = self.candidate_pairs(entities)
-        links = self._select(*self._last_units(fused[:, 1:], entities), pairs).sigmoid()
-        return Extraction(entities, scores, *self.select_relations(pairs, links, allowed, threshold))
+        marginals = marginals if given is None else marginals.log_softmax(1)
+        scores = marginals.gather(1, labels[:, None])[:, 0].exp().clamp(max=1)
+        return entities, pad_by_window(window, scores, len(entities), 0)
+
+    def score_pairs(self, encoded: Encoded, entities: Tensor, entity_scores: Tensor, pairs: Tensor) -> Tensor:
+        """Equation 10, for the last units of entities."""
+        fused = self._fuse(encoded.states, encoded.real, spans_to_tags(entities, encoded.units.size(1)))
+        return self._select(*self._last_units(fused[:, 1:], entities), pairs).sigmoid()
 
     def _fuse(self, states: Tensor, real: Tensor, tags: Tensor) -> Tensor:
         """The fusion layers, over each window's first token and its units."""

@@ -11,9 +11,8 @@ from transformers import PreTrainedModel
 from .alignment import NUM_SHAPES
 from .configuration_span_pair import SpanPairConfig
 from .modeling_base import (
+    Encoded,
     EncoderModel,
-    Extraction,
-    RelexOutput,
     ZeroEmbedding,
     in_chunks,
     link_targets,
@@ -199,6 +198,7 @@ class SpanPairForJointRE(EncoderModel):
 
     config_class = SpanPairConfig
     processor_class = SpanPairProcessor
+    default_backbone = "FacebookAI/roberta-base"
 
     def __init__(self, config: SpanPairConfig, backbone: PreTrainedModel | None = None) -> None:
         super().__init__(config, backbone)
@@ -221,59 +221,30 @@ class SpanPairForJointRE(EncoderModel):
             "pairs.inverse": relations,
         }
 
-    def forward(
-        self,
-        input_ids: Tensor,
-        attention_mask: Tensor,
-        shape_ids: Tensor,
-        units: Tensor,
-        span_labels: Tensor | None = None,
-        link_labels: Tensor | None = None,
-        cut_mask: Tensor | None = None,
-    ) -> RelexOutput:
-        """The loss, and (windows, units, 2) logits for each unit opening and closing an entity."""
-        states = self._states(input_ids, attention_mask, shape_ids, units)
-        edges = self.spans.edges(states).float()
-        if span_labels is None or link_labels is None or cut_mask is None:
-            return RelexOutput(logits=edges)
-        loss = self._entity_loss(states, edges, span_labels, cut_mask)
-        pairs, allowed = self.candidate_pairs(span_labels)
-        logits = self.pairs(states, units[..., 2], span_labels, pairs)
-        targets = link_targets(link_labels, pairs, span_labels.size(1), self.num_relation_labels)
-        losses = functional.binary_cross_entropy_with_logits(
-            logits, targets[:, None].expand_as(logits), reduction="none"
-        )
-        loss = loss + (losses.mean(1) * allowed).sum()
-        return RelexOutput(loss=loss / len(input_ids), logits=edges)
-
-    @torch.no_grad()
-    def extract(
-        self,
-        input_ids: Tensor,
-        attention_mask: Tensor,
-        shape_ids: Tensor,
-        units: Tensor,
-        given_spans: Tensor | None = None,
-        threshold: float | None = None,
-    ) -> Extraction:
-        """Find entities and relations. A relation's score includes the scores of both its entities."""
-        states = self._states(input_ids, attention_mask, shape_ids, units)
-        if given_spans is None:
-            entities, scores = self._find_entities(states, units[..., 0] != IGNORE)
-        else:
-            entities, scores = self._label_spans(states, given_spans)
-        pairs, allowed = self.candidate_pairs(entities)
-        window, head, tail = pairs.unbind(1)
-        links = self.pairs(states, units[..., 2], entities, pairs).mean(1).sigmoid()
-        links = links * (scores[window, head] * scores[window, tail])[:, None]
-        return Extraction(entities, scores, *self.select_relations(pairs, links, allowed, threshold))
-
-    def _states(self, input_ids: Tensor, attention_mask: Tensor, shape_ids: Tensor, units: Tensor) -> Tensor:
+    def encode(self, input_ids: Tensor, attention_mask: Tensor, shape_ids: Tensor, units: Tensor) -> Encoded:
+        """The units' states, and (windows, units, 2) logits for each unit opening and closing an entity."""
         states = self.encode_units(input_ids, attention_mask, shape_ids, units)[:, 1:]
         states = self.dropout(states + self.unit_shapes(shape_ids.gather(1, units[..., 0].clamp(min=0))))
         if self.lstm is not None:
             states = self.lstm(states, (units[..., 0] != IGNORE).sum(1))
-        return states
+        return Encoded(states, self.spans.edges(states).float(), units)
+
+    def summed_loss(self, encoded: Encoded, entities: Tensor, links: Tensor, usable: Tensor) -> Tensor:
+        loss = self._entity_loss(encoded.states, encoded.logits, entities, usable)
+        pairs, allowed = self.candidate_pairs(entities)
+        logits = self.pairs(encoded.states, encoded.units[..., 2], entities, pairs)
+        targets = link_targets(links, pairs, entities.size(1), self.num_relation_labels)[:, None].expand_as(logits)
+        losses = functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
+        return loss + (losses.mean(1) * allowed).sum()
+
+    def find_entities(self, encoded: Encoded, given: Tensor | None) -> tuple[Tensor, Tensor]:
+        return self._best_spans(encoded) if given is None else self._label_spans(encoded.states, given)
+
+    def score_pairs(self, encoded: Encoded, entities: Tensor, entity_scores: Tensor, pairs: Tensor) -> Tensor:
+        """A relation is right only if its entities are, so its score includes theirs."""
+        window, head, tail = pairs.unbind(1)
+        scores = self.pairs(encoded.states, encoded.units[..., 2], entities, pairs).mean(1).sigmoid()
+        return scores * (entity_scores[window, head] * entity_scores[window, tail])[:, None]
 
     def _members(self, device: torch.device) -> Tensor:
         """(classes, entity labels): which labels each span class holds."""
@@ -290,8 +261,7 @@ class SpanPairForJointRE(EncoderModel):
         opens, closes = ((edges > EDGE_LOGIT) & usable[..., None]).unbind(-1)
         return opens[..., None] & self._by_width(closes)
 
-    def _entity_loss(self, states: Tensor, edges: Tensor, span_labels: Tensor, cut_mask: Tensor) -> Tensor:
-        usable = cut_mask == 0  # neither padding nor part of an entity that the window cuts
+    def _entity_loss(self, states: Tensor, edges: Tensor, span_labels: Tensor, usable: Tensor) -> Tensor:
         chosen = self._likely(edges, usable)
         chosen[..., :SHORT_SPAN] = (usable[..., None] & self._by_width(usable))[..., :SHORT_SPAN]
         fits = (span_labels[..., 0] != IGNORE) & (span_labels[..., 1] - span_labels[..., 0] <= chosen.size(2))
@@ -309,8 +279,9 @@ class SpanPairForJointRE(EncoderModel):
             edges[usable], edge_targets[usable], reduction="sum"
         )
 
-    def _find_entities(self, states: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
-        spans = _as_spans(self._likely(self.spans.edges(states), real))
+    def _best_spans(self, encoded: Encoded) -> tuple[Tensor, Tensor]:
+        states, real = encoded.states, encoded.real
+        spans = _as_spans(self._likely(encoded.logits, real))
         probabilities = self.spans(states, spans).softmax(1)
         kept = probabilities[:, 0] <= 1 - self.config.entity_threshold
         spans, probabilities, members = spans[kept], probabilities[kept], self._members(states.device)

@@ -12,13 +12,13 @@ from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModel, AutoProcessor, AutoTokenizer, PreTrainedConfig
 from transformers.utils import logging as transformers_logging
 
+from .backends import BACKENDS, use_export
 from .document import RelexError
 from .modeling_bart_ner import BartNerPositionForRE
 from .modeling_base import RelexModel
 from .modeling_erpr_mhs import ErprMhsForJointRE
 from .modeling_span_pair import SpanPairForJointRE
 from .pipeline import TASK, RelationExtractionPipeline
-from .runtime.onnx_encoder import BACKENDS, use_export
 
 MODELS: dict[str, type[RelexModel]] = {
     "span-pair": SpanPairForJointRE,

@@ -18,10 +18,11 @@ from .document import RelexError
 logger = logging.getLogger(__name__)
 
 SUMMARY_NAME = "training_summary.json"
+EXPORT_NAME, RECORD_NAME = "encoder.onnx", "optimized.json"
 SETTINGS = ("config.json", "processor_config.json")
 REQUIRED = (*SETTINGS, "tokenizer.json", "tokenizer_config.json")
 WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "model-?????-of-?????.safetensors")
-DERIVED = (SUMMARY_NAME, "encoder*.onnx*", "optimized.json")  # these hold for one set of weights only
+DERIVED = (SUMMARY_NAME, EXPORT_NAME, RECORD_NAME)  # these hold for one set of weights only
 
 
 def matching(names: Iterable[str], patterns: Iterable[str]) -> list[str]:

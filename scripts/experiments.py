@@ -66,6 +66,6 @@ def hardware() -> str:
     """The processor, and the GPU if there is one."""
     import torch
 
-    described = getattr(torch.cpu, "get_capabilities", dict)()
+    described: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
     cpu = f"{described.get('cpu_name', platform.machine())} ({torch.backends.cpu.get_cpu_capability()})"
     return f"{torch.cuda.get_device_name()}, {cpu}" if torch.cuda.is_available() else cpu

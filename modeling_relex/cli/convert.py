@@ -7,16 +7,14 @@ import typer
 
 from .. import formats
 from ..files import check_free
-from .options import Encoding, From, Offsets, Overwrite, RowLabel, SkipInvalid, TextColumn, To
+from .options import Encoding, From, Offsets, Output, Overwrite, RowLabel, SkipInvalid, TextColumn, To
 
 logger = logging.getLogger(__name__)
 
 
 def convert(
     data: Annotated[list[str], typer.Argument(metavar="DATA...", help="Files, folders, or - for standard input.")],
-    output: Annotated[
-        str, typer.Option("--output", "-o", metavar="PATH", help="A file, a folder for brat, or - for standard output.")
-    ] = "-",
+    output: Output = "-",
     to: To = None,
     row_label: RowLabel = None,
     overwrite: Overwrite = False,

@@ -16,7 +16,19 @@ from ..formats import read
 from ..metrics.explain import explain
 from ..metrics.scoring import ScoringError, pair_up
 from ..reports.score_tables import score_tables
-from .options import Encoding, From, Given, Json, Offsets, SkipInvalid, Symmetric, TextColumn
+from ..reports.tables import report_console
+from .options import (
+    Encoding,
+    From,
+    Given,
+    Json,
+    Offsets,
+    SkipInvalid,
+    Symmetric,
+    TextColumn,
+    Threshold,
+    check_prediction,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -55,9 +67,7 @@ def evaluate(
     ] = None,
     given: Given = None,
     symmetric: Symmetric = None,
-    threshold: Annotated[
-        float | None, typer.Option("--threshold", metavar="P", help="Lowest score of a relation that is kept.")
-    ] = None,
+    threshold: Threshold = None,
     as_json: Json = False,
     source_format: From = None,
     encoding: Encoding = "utf-8",
@@ -86,9 +96,7 @@ def evaluate(
     if as_json:
         print(json.dumps(report))
     else:
-        console = Console()
-        console.width = console.width if console.is_terminal else 200  # a file has room for long labels
-        console.print(score_tables(report, len(pairs)))
+        report_console().print(score_tables(report, len(pairs)))
 
 
 @contextmanager
@@ -110,10 +118,7 @@ def warn_of_unused(symmetric: Iterable[str], documents: Iterable[Document]) -> N
 def _check_options(model: str | None, predictions: str | None, given: str | None, threshold: float | None) -> None:
     if (model is None) == (predictions is None):
         raise RelexError("give either --model, to run a model on the gold's texts, or --predictions, but not both.")
-    if given not in (None, "spans", "entities"):
-        raise RelexError(f"--given must be spans or entities, not {given!r}.")
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise RelexError(f"--threshold must lie between 0 and 1, not {threshold}.")
+    check_prediction(given, threshold)
     if given and predictions is not None:
         logger.warning("--given has no effect on saved predictions. Pass it to `relex predict`, or use --model.")
 

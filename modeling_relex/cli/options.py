@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from ..document import RelexError
 from ..formats.offsets import COUNTINGS
 from ..formats.registry import READABLE, WRITABLE
 
@@ -69,3 +70,20 @@ Given = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Output = Annotated[
+    str, typer.Option("--output", "-o", metavar="PATH", help="A file, a folder for brat, or - for standard output.")
+]
+Threshold = Annotated[
+    float | None,
+    typer.Option(
+        "--threshold", metavar="P", help="Lowest score of a relation. By default, the one chosen in training."
+    ),
+]
+
+
+def check_prediction(given: str | None, threshold: float | None) -> None:
+    """Refuse a wrong --given or --threshold before a model is loaded."""
+    if given not in (None, "spans", "entities"):
+        raise RelexError(f"--given must be spans or entities, not {given!r}.")
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise RelexError(f"--threshold must lie between 0 and 1, not {threshold}.")

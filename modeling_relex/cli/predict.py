@@ -17,12 +17,6 @@ _Data = Annotated[
 _Texts = Annotated[
     list[str] | None, typer.Option("--text", metavar="TEXT", help="A text, instead of DATA. Repeat for several.")
 ]
-_Output = Annotated[
-    str, typer.Option("--output", "-o", metavar="PATH", help="A file, a folder for brat, or - for standard output.")
-]
-_Threshold = Annotated[
-    float | None, typer.Option(metavar="P", help="Lowest score of a relation. By default, the one chosen in training.")
-]
 _Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A decoding setting, such as beam_size=4.")
 ]
@@ -38,11 +32,11 @@ def predict(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="A model's folder or Hub id.")],
     data: _Data = None,
     text: _Texts = None,
-    output: _Output = "-",
+    output: options.Output = "-",
     to: options.To = None,
     row_label: options.RowLabel = None,
     given: options.Given = None,
-    threshold: _Threshold = None,
+    threshold: options.Threshold = None,
     assignments: _Assignments = None,
     overwrite: options.Overwrite = False,
     backend: _Backend = "auto",
@@ -82,12 +76,9 @@ def predict(
 def _check_options(has_data: bool, has_text: bool, given: str | None, threshold: float | None) -> None:
     if has_data == has_text:
         raise RelexError("give either DATA (files, folders, or - for standard input) or --text, but not both.")
-    if given not in (None, "spans", "entities"):
-        raise RelexError(f"--given must be spans or entities, not {given!r}.")
+    options.check_prediction(given, threshold)
     if given and has_text:
         raise RelexError("--given takes entities from annotated DATA, and a --text has none.")
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise RelexError(f"--threshold must lie between 0 and 1, not {threshold}.")
 
 
 def _parse_shard(shard: str) -> tuple[int, int]:

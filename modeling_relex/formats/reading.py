@@ -45,13 +45,13 @@ def read(
         RelexError: One for all faults, listing the first 20.
     """
     faults = _Faults()
-    reading = _reading(encoding, offsets, text_column, text_only)
+    reading = reading_options(encoding, offsets, text_column, text_only)
     with _without_cycle_collection():
-        documents = list(_documents(_drafts(source, format, reading), reading, skip_invalid, faults.add))
+        documents = list(_documents(read_drafts(source, format, reading), reading, skip_invalid, faults.add))
     if faults.count:
         found = "1 fault" if faults.count == 1 else f"{faults.count:,} faults"
         raise RelexError(f"{found} in the data. Correct it, or pass --skip-invalid to drop what is faulty.{faults}")
-    _report(reading)
+    report_repairs(reading)
     return documents
 
 
@@ -71,8 +71,8 @@ def iter_documents(
     A record with faults is left out, and `on_fault` gets one message for it. Without `on_fault`, that message is
     raised. With `skip_invalid`, faults are only counted and logged, as in `read`.
     """
-    reading = _reading(encoding, offsets, text_column, text_only)
-    found = _drafts(source, format, reading)
+    reading = reading_options(encoding, offsets, text_column, text_only)
+    found = read_drafts(source, format, reading)
 
     def report(messages: list[str]) -> None:
         faults = _Faults()
@@ -83,7 +83,7 @@ def iter_documents(
 
     def documents() -> Iterator[Document]:
         yield from _documents(found, reading, skip_invalid, report)
-        _report(reading)
+        report_repairs(reading)
 
     return documents()
 
@@ -121,7 +121,7 @@ class _Faults:
         return "".join(f"\n  {line}" for line in self.first + rest)
 
 
-def _reading(encoding: str, offsets: str | None, text_column: str | None, text_only: bool) -> Reading:
+def reading_options(encoding: str, offsets: str | None, text_column: str | None, text_only: bool) -> Reading:
     try:
         io.TextIOWrapper(io.BytesIO(), encoding)
     except (LookupError, ValueError):
@@ -131,7 +131,7 @@ def _reading(encoding: str, offsets: str | None, text_column: str | None, text_o
     )
 
 
-def _drafts(source: Any, format: str | None, reading: Reading) -> Iterator[Draft]:
+def read_drafts(source: Any, format: str | None, reading: Reading) -> Iterator[Draft]:
     return drafts(source, None if format is None else choice(format, READABLE, "the format to read (--from)"), reading)
 
 
@@ -154,6 +154,6 @@ def _documents(
         logger.warning("--skip-invalid passed over these faults:%s", dropped)
 
 
-def _report(reading: Reading) -> None:
+def report_repairs(reading: Reading) -> None:
     for what, count in reading.notes.items():
         logger.warning("%s: %s", what, f"{count:,}")

@@ -5,13 +5,12 @@ from typing import Any
 
 from ..document import Document, RelexError
 from ..models import MODELS, load_tokenizer
-from ..training.recipes import BACKBONES
 from .coverage import lost_gold
 
 
 def model_limits(splits: Mapping[str, Sequence[Document]], backbone: str | None) -> dict[str, dict[str, Any]]:
     """Each model's losses by split, kind and cause, had it been trained on the first split, or else an `error`."""
-    backbones = {name: backbone or BACKBONES[name] for name in MODELS}
+    backbones = {name: backbone or kind.default_backbone for name, kind in MODELS.items()}
     tokenizers = {name: _tokenizer(name) for name in set(backbones.values())}
     results: dict[str, dict[str, Any]] = {}
     for model, name in backbones.items():

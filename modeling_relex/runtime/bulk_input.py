@@ -9,7 +9,7 @@ from pathlib import Path
 from ..document import Document, RelexError
 from ..formats import jsonl
 from ..formats.draft import Draft
-from ..formats.reading import _drafts, _reading, _report
+from ..formats.reading import read_drafts, reading_options, report_repairs
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,14 @@ class Input:
 
     def records(self, report: bool = False) -> Generator[Record, None, None]:
         """Wrong paths and options raise at once. With `report`, the reader's repairs are logged at the end."""
-        reading = _reading(self.encoding, self.offsets, self.text_column, self.text_only)
-        drafts = _drafts(self.sources, self.format, reading)
+        reading = reading_options(self.encoding, self.offsets, self.text_column, self.text_only)
+        drafts = read_drafts(self.sources, self.format, reading)
 
         def numbered() -> Generator[Record, None, None]:
             for number, draft in enumerate(drafts):
                 yield _record(number, draft)
             if report:
-                _report(reading)
+                report_repairs(reading)
 
         return numbered()
 

@@ -8,6 +8,7 @@ from typing import Any
 from transformers.utils import cached_file
 
 from .. import models
+from ..backends import file_digest
 from ..document import RelexError
 from ..training.settings import config_defaults, parse_assignments, sort_settings
 
@@ -32,6 +33,5 @@ def model_digest(model: str) -> str:
     folder = Path(cached_file(model, "config.json", local_files_only=True)).parent
     digest = hashlib.sha256()
     for path in sorted(path for pattern in _FILES for path in folder.glob(pattern) if path.is_file()):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
+        digest.update(file_digest(path).encode())
     return digest.hexdigest()

@@ -11,13 +11,14 @@ from typing import Any
 
 import torch
 
+from ..backends import INSTALL, OnnxEncoder, file_digest, fingerprint
 from ..document import Document, RelexError
 from ..files import atomic_path
 from ..metrics.scoring import score
 from ..modeling_base import EncoderModel
 from ..models import load
 from ..pipeline import RelationExtractionPipeline
-from .onnx_encoder import EXPORT_NAME, INSTALL, RECORD_NAME, OnnxEncoder, file_digest, fingerprint
+from ..uploading import EXPORT_NAME, RECORD_NAME
 
 logger = logging.getLogger(__name__)
 

@@ -91,7 +91,7 @@ def negative_features(
 ) -> list[Feature]:
     """A seeded sample of about `tokens` tokens of windows with nothing to extract. Annotations are ignored."""
     shuffled = random.Random(seed).sample(list(documents), len(documents))
-    features = []
+    features: list[Feature] = []
     for document in shuffled:
         for feature in processor.features([document.text]):
             if tokens <= 0:

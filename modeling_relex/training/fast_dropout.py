@@ -21,7 +21,9 @@ class FastDropout(TorchFunctionMode):
             return dropout(*args, **kwargs)
         plain = len(args) == 3 and not kwargs.get("is_causal") and not kwargs.get("enable_gqa")
         if func is functional.scaled_dot_product_attention and plain and kwargs.get("dropout_p"):
-            return attention(*args, kwargs.get("attn_mask"), kwargs["dropout_p"], kwargs.get("scale"))
+            return attention(
+                args[0], args[1], args[2], kwargs.get("attn_mask"), kwargs["dropout_p"], kwargs.get("scale")
+            )
         return func(*args, **kwargs)
 
 

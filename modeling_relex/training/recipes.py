@@ -10,11 +10,6 @@ import torch
 from ..precision import has_native_bf16
 from ..processing_base import Feature
 
-BACKBONES = {
-    "span-pair": "FacebookAI/roberta-base",
-    "erpr-mhs": "google-bert/bert-base-cased",
-    "bart-ner": "facebook/bart-base",
-}
 STEP_TOKENS = 320  # the tokens in a step, unless an epoch would then have more than MAX_EPOCH_STEPS
 MAX_EPOCH_STEPS = 1000
 EVALUATIONS = 10

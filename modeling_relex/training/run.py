@@ -67,7 +67,7 @@ def train(
         reading: Options of `relex.read` for the paths.
         settings: Fields of the config, the processor or `TrainingArguments`. They may also be given as keywords.
     """
-    folder = OutputFolder(output_dir, resume, overwrite)
+    folder = OutputFolder(Path(output_dir), resume, overwrite)
     if folder.finished:
         say(f"{output_dir} holds a finished model, so there is nothing to resume.")
         return load(output_dir)
@@ -78,7 +78,7 @@ def train(
         "num_train_epochs": epochs,
         "seed": seed,
     }
-    values = (read_recipe(recipe) if recipe else {}) | dict(settings or {}) | more_settings
+    values = (read_recipe(Path(recipe)) if recipe else {}) | dict(settings or {}) | more_settings
     values |= {key: value for key, value in named.items() if value is not None}
     symmetric = [labels] if isinstance(labels := values.pop("symmetric", ()), str) else list(labels)
     start = _start(values.pop("model", None), values.pop("backbone", None), from_model)
@@ -111,7 +111,7 @@ def _start(model: str | None, backbone: Source | None, from_model: Source | None
         raise RelexError(f"There is no model {model!r}. Choose from {', '.join(MODELS)}.")
     if from_model is None:
         model = model or "span-pair"
-        return Start(model, os.fspath(backbone or recipes.BACKBONES[model]), None)
+        return Start(model, os.fspath(backbone or MODELS[model].default_backbone), None)
     trained = load(from_model, device="cpu", backend="torch")
     name = next(name for name, kind in MODELS.items() if isinstance(trained.model, kind))
     if backbone is not None or model not in (None, name):

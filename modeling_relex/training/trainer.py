@@ -29,6 +29,8 @@ class RelexTrainer(PublishingTrainer):
     recall, all strict. `RelexTrainingArguments` add rates per layer, freezing, and the choice of the threshold.
     """
 
+    optimizer: Any
+
     def __init__(
         self,
         model: Any,

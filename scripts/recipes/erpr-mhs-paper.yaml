@@ -13,3 +13,4 @@ label_embedding_size: 50
 relation_threshold: 0.5
 selection_pairs: all
 use_shapes: false
+restrict_type_pairs: false

@@ -63,7 +63,7 @@ def test_imports_run_one_way():
     for module, imported in GRAPH.items():
         part = module.partition(".")[0]
         parts.setdefault(part, set()).update({name.partition(".")[0] for name in imported} - {part})
-    TopologicalSorter({part: found for part, found in parts.items() if (PACKAGE / part).is_dir()}).prepare()
+    TopologicalSorter({part: found for part, found in parts.items() if part != "__init__"}).prepare()
     assert [part for part, imported in parts.items() if "cli" in imported] == ["__main__"]
 
 

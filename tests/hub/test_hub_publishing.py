@@ -15,7 +15,7 @@ from modeling_relex import RelexError
 LABELS = ["Condition", "Material", "Operation"]
 CORE = {"README.md", "config.json", "model.safetensors", "processor_config.json"}
 CORE |= {"tokenizer.json", "tokenizer_config.json"}
-EXPORT = {"encoder.int8.onnx", "encoder.onnx.data", "optimized.json"}
+EXPORT = {"encoder.onnx", "optimized.json"}
 STRAY = ["notes.txt", "train.jsonl", "my_script.py", "optimizer.pt", "training_args.bin", "tokenizer_notes.md", ".env"]
 STRAY += ["model-old.safetensors", "checkpoints/checkpoint-5/model.safetensors", "runs/events.out"]
 

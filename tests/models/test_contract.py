@@ -79,8 +79,13 @@ def test_gradient_accumulation_does_not_scale_the_loss(name, tmp_path):
             tmp_path,
             per_device_train_batch_size=batch_size,
             gradient_accumulation_steps=accumulation,
-            **{"max_steps": 1, "optim": "sgd", "learning_rate": 0.1, "max_grad_norm": 0, "use_cpu": True},
-            **{"report_to": "none", "save_strategy": "no"},
+            max_steps=1,
+            optim="sgd",
+            learning_rate=0.1,
+            max_grad_norm=0,
+            use_cpu=True,
+            report_to="none",
+            save_strategy="no",
         )
         features = processor.features(tiny.DOCUMENTS)
         Trainer(model, arguments, train_dataset=features, data_collator=processor.collate).train()

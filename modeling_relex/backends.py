@@ -2,7 +2,6 @@
 
 import hashlib
 import importlib.util
-import json
 import logging
 import threading
 from collections.abc import Callable, Sequence
@@ -14,12 +13,12 @@ import torch
 from torch import Tensor
 from transformers.utils import cached_file
 
-from ..document import RelexError
-from ..pipeline import RelationExtractionPipeline
+from .document import RelexError
+from .pipeline import RelationExtractionPipeline
+from .uploading import EXPORT_NAME, RECORD_NAME, read_json
 
 logger = logging.getLogger(__name__)
 
-EXPORT_NAME, RECORD_NAME = "encoder.onnx", "optimized.json"
 INPUTS = ["embeddings", "position_ids", "segment_ids"]
 BACKENDS = ("auto", "torch", "onnx")
 INSTALL = 'Install the extra with `pip install ".[onnx]"` in the project\'s folder.'
@@ -92,7 +91,7 @@ def use_export(extractor: RelationExtractionPipeline, name: str, required: bool)
         problem = "The ONNX export runs on the CPU only."
     elif importlib.util.find_spec("onnxruntime") is None:
         problem = f"{name} has an ONNX export, but ONNX Runtime is missing. {INSTALL}"
-    elif json.loads(Path(record_path).read_bytes()).get("digests") != [fingerprint(name), file_digest(export)]:
+    elif read_json(Path(record_path)).get("digests") != [fingerprint(name), file_digest(export)]:
         problem = f"The ONNX export in {name} was not made from its present weights. Run `relex optimize` again."
     else:
         OnnxEncoder(export, torch.get_num_threads()).attach(extractor)
