@@ -15,6 +15,7 @@ class ErprMhsConfig(RelexConfig):
         grc_weight: λ in equation 14; 0 removes the global relation classifier.
         selection_pairs: Train the selection on "all" pairs of units, as the paper does, or on pairs of "entities".
         restrict_type_pairs: Give a relation only to the entity types that it joined in training. Not in the paper.
+        use_distances: Add the distance of a pair, in units and in entities, inside equation 9. Not in the paper.
         use_shapes: Tell the model each unit's letter case and the spaces around it. Not in the paper.
     """
 
@@ -29,6 +30,7 @@ class ErprMhsConfig(RelexConfig):
     head_dropout: float = 0.1
     selection_pairs: str = "entities"
     restrict_type_pairs: bool = True
+    use_distances: bool = True
     use_shapes: bool = True
 
     def check_settings(self) -> None:

@@ -20,6 +20,7 @@ from .schema import allowed_relations
 from .sharing import SharedModel
 
 CHUNK = 8192  # spans or pairs scored at once
+BUCKET_EDGES = (1, 2, 3, 4, 5, 6, 8, 11, 16, 24, 32, 48, 64)
 
 
 @dataclass
@@ -82,6 +83,21 @@ class Encoded(NamedTuple):
 
 class ZeroEmbedding(nn.Embedding):
     """Starts at zero, so that adding it to pretrained states changes nothing at first."""
+
+
+class DistanceEmbedding(nn.Embedding):
+    """Embeds several kinds of signed distance, in buckets that are finer near zero, and adds them up."""
+
+    def __init__(self, kinds: int, size: int) -> None:
+        super().__init__(kinds * (2 * len(BUCKET_EDGES) + 1), size)
+
+    def forward(self, distances: Tensor) -> Tensor:
+        """(rows, kinds) to (rows, size). The gain makes these few weights learn as fast as a layer does."""
+        centres = len(BUCKET_EDGES) + (2 * len(BUCKET_EDGES) + 1) * torch.arange(
+            distances.size(1), device=distances.device
+        )
+        rows = centres + bucket(distances.abs()) * distances.sign()
+        return 4 * take(self.weight, rows).sum(1)
 
 
 class RelexModel(SharedModel):
@@ -267,6 +283,11 @@ def _rounded_up(threshold: float) -> float:
     """The least fp32 number that reaches the threshold: no reported score may lie below it by a rounding."""
     rounded = torch.tensor(threshold, dtype=torch.float)
     return (rounded if rounded.item() >= threshold else rounded.nextafter(rounded + 1)).item()
+
+
+def bucket(lengths: Tensor) -> Tensor:
+    """Lengths to classes from 0 to `len(BUCKET_EDGES)`."""
+    return torch.bucketize(lengths, lengths.new_tensor(BUCKET_EDGES), right=True)
 
 
 def take(table: Tensor, index: Tensor) -> Tensor:

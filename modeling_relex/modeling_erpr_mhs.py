@@ -1,7 +1,7 @@
 """`ErprMhsForJointRE`: Zhao, Yan, Cao and Li, "Entity Relative Position Representation based Multi-head Selection
 for Joint Entity and Relation Extraction". Equation numbers are theirs. Their tokens are our units."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -10,10 +10,19 @@ from transformers import PreTrainedModel, initialization
 
 from .configuration_erpr_mhs import ErprMhsConfig
 from .crf import BioCrf, spans_to_tags, tags_to_spans
-from .modeling_base import Encoded, EncoderModel, in_chunks, link_targets, pad_by_window, take
+from .modeling_base import DistanceEmbedding, Encoded, EncoderModel, in_chunks, link_targets, pad_by_window, take
 from .processing_base import IGNORE, UNKNOWN
 from .processing_erpr_mhs import ErprMhsProcessor
 from .relative_attention import FusionLayer, RelativeTables
+
+
+class Items(NamedTuple):
+    """The units among which the selection chooses. Each field starts with (windows, items)."""
+
+    states: Tensor
+    tags: Tensor
+    places: Tensor  # the unit's number
+    ranks: Tensor  # how many entities have begun by then
 
 
 class ErprMhsForJointRE(EncoderModel):
@@ -39,6 +48,7 @@ class ErprMhsForJointRE(EncoderModel):
         self.tag_embeddings = nn.Embedding(num_tags, config.label_embedding_size)
         self.as_head = nn.Linear(size + config.label_embedding_size, config.selection_size)  # W and b of equation 9
         self.as_tail = nn.Linear(size + config.label_embedding_size, config.selection_size, bias=False)  # U
+        self.distances = DistanceEmbedding(2, config.selection_size) if config.use_distances else None
         self.selection = nn.Linear(config.selection_size, self.num_relation_labels, bias=False)  # V
         self.global_classifier = nn.Linear(size, self.num_relation_labels) if config.grc_weight > 0 else None
         self.post_init()
@@ -99,7 +109,7 @@ class ErprMhsForJointRE(EncoderModel):
     def score_pairs(self, encoded: Encoded, entities: Tensor, entity_scores: Tensor, pairs: Tensor) -> Tensor:
         """Equation 10, for the last units of entities."""
         fused = self._fuse(encoded.states, encoded.real, spans_to_tags(entities, encoded.units.size(1)))
-        return self._select(*self._last_units(fused[:, 1:], entities), pairs).sigmoid()
+        return self._select(self._last_units(fused[:, 1:], entities), pairs).sigmoid()
 
     def _fuse(self, states: Tensor, real: Tensor, tags: Tensor) -> Tensor:
         """The fusion layers, over each window's first token and its units."""
@@ -108,20 +118,25 @@ class ErprMhsForJointRE(EncoderModel):
             states = layer(states, mask, is_entity)
         return states
 
-    def _last_units(self, fused: Tensor, entities: Tensor) -> tuple[Tensor, Tensor]:
-        """The (windows, most, hidden) state and the (windows, most) tag of each entity's last unit."""
+    def _last_units(self, fused: Tensor, entities: Tensor) -> Items:
         start, end, label = entities.clamp(min=0).unbind(-1)
         last = (end - 1).clamp(min=0)
-        return fused.gather(1, last[..., None].expand(-1, -1, fused.size(2))), 2 * label + 1 + (last > start)
+        states = fused.gather(1, last[..., None].expand(-1, -1, fused.size(2)))
+        return Items(states, 2 * label + 1 + (last > start), last, torch.ones_like(last).cumsum(1))
 
-    def _select(self, states: Tensor, tags: Tensor, pairs: Tensor) -> Tensor:
-        """Equations 8 and 9: (pairs, labels) logits for (window, head, tail) rows that index `states` and `tags`."""
-        inputs = self.dropout(torch.cat([self.tag_embeddings(tags).to(states.dtype), states], -1)).flatten(0, 1)
+    def _select(self, items: Items, pairs: Tensor) -> Tensor:
+        """Equations 8 and 9: (pairs, labels) logits for (window, head, tail) rows that index `items`."""
+        tags = self.tag_embeddings(items.tags).to(items.states.dtype)
+        inputs = self.dropout(torch.cat([tags, items.states], -1)).flatten(0, 1)
         heads, tails = self.as_head(inputs), self.as_tail(inputs)
+        places = torch.stack([items.places, items.ranks], -1).flatten(0, 1)
 
         def score(chunk: Tensor) -> Tensor:
-            base = chunk[:, 0] * states.size(1)
-            return self.selection((take(heads, base + chunk[:, 1]) + take(tails, base + chunk[:, 2])).relu())
+            head, tail = (chunk[:, :1] * items.tags.size(1) + chunk[:, 1:]).unbind(1)
+            hidden = take(heads, head) + take(tails, tail)
+            if self.distances is not None:
+                hidden = hidden + self.distances(places[tail] - places[head])
+            return self.selection(hidden.relu())
 
         return in_chunks(score, pairs).float()
 
@@ -129,16 +144,17 @@ class ErprMhsForJointRE(EncoderModel):
         """Equation 11 as full binary cross-entropy."""
         weight = None
         if self.config.selection_pairs == "all":
+            items = Items(
+                fused, tags, torch.arange(tags.size(1), device=tags.device).expand_as(tags), (tags % 2).cumsum(1)
+            )
             pairs = (usable[:, :, None] & usable[:, None, :]).nonzero()
             ends = (entities[..., 1] - 1).gather(1, links[..., :2].clamp(min=0).flatten(1)).view(len(links), -1, 2)
             links = torch.where(links == IGNORE, links, torch.cat([ends, links[..., 2:]], 2))
         else:
             pairs, allowed = self.candidate_pairs(entities)
-            (fused, tags), weight = self._last_units(fused, entities), allowed.float()
-        targets = link_targets(links, pairs, fused.size(1), self.num_relation_labels)
-        return functional.binary_cross_entropy_with_logits(
-            self._select(fused, tags, pairs), targets, weight, reduction="sum"
-        )
+            items, weight = self._last_units(fused, entities), allowed.float()
+        targets = link_targets(links, pairs, items.tags.size(1), self.num_relation_labels)
+        return functional.binary_cross_entropy_with_logits(self._select(items, pairs), targets, weight, reduction="sum")
 
 
 ErprMhsForJointRE.register_for_auto_class("AutoModel")

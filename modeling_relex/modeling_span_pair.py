@@ -11,9 +11,12 @@ from transformers import PreTrainedModel
 from .alignment import NUM_SHAPES
 from .configuration_span_pair import SpanPairConfig
 from .modeling_base import (
+    BUCKET_EDGES,
+    DistanceEmbedding,
     Encoded,
     EncoderModel,
     ZeroEmbedding,
+    bucket,
     in_chunks,
     link_targets,
     pad_by_window,
@@ -25,13 +28,6 @@ from .processing_span_pair import SpanPairProcessor
 EDGE_LOGIT = -4.0  # a span is scored if its first and last unit each reach this (a probability of 2%) as an edge
 SHORT_SPAN = 8  # training also scores all spans up to this width
 MAX_ENTITIES_PER_UNIT = 3  # bounds the pairs of a model that has not learned yet
-DISTANCES = (1, 2, 3, 4, 5, 6, 8, 11, 16, 24, 32, 48, 64)  # bucket edges
-
-
-def bucket(distance: Tensor) -> Tensor:
-    """Signed distances to 2 * len(DISTANCES) + 1 classes, finer near zero."""
-    size = torch.bucketize(distance.abs(), distance.new_tensor(DISTANCES), right=True)
-    return size * distance.sign() + len(DISTANCES)
 
 
 def running_sums(values: Tensor) -> Tensor:
@@ -80,7 +76,7 @@ class SpanScorer(nn.Module):
         super().__init__()
         self.edges = nn.Linear(hidden_size, 2)
         self.parts = nn.Linear(hidden_size, 3 * config.head_size)
-        self.widths = nn.Embedding(len(DISTANCES) + 1, config.head_size)
+        self.widths = nn.Embedding(len(BUCKET_EDGES) + 1, config.head_size)
         self.classifier = nn.Linear(config.head_size, num_classes)
 
     def forward(self, states: Tensor, spans: Tensor) -> Tensor:
@@ -93,7 +89,7 @@ class SpanScorer(nn.Module):
             window, start, end = chunk.unbind(1)
             base = window * units
             mean = (take(sums, base + window + end) - take(sums, base + window + start)) / (end - start)[:, None]
-            width = take(self.widths.weight, bucket(end - start) - len(DISTANCES))
+            width = take(self.widths.weight, bucket(end - start))
             hidden = take(first, base + start) + take(last, base + end - 1) + (mean + width).to(first.dtype)
             return self.classifier(functional.gelu(hidden))
 
@@ -118,7 +114,7 @@ class PairScorer(nn.Module):
         self.roles = nn.Linear(size, 4 * size)
         self.between = nn.Linear(hidden_size, size)
         self.type_pairs = nn.Embedding(num_types**2, size)
-        self.distances = nn.Embedding(3 * (2 * len(DISTANCES) + 1), size)  # in units, in entities, in sentences
+        self.distances = DistanceEmbedding(3, size)  # in units, in entities, in sentences
         self.hidden = nn.Linear(3 * size, size)
         self.dropout = nn.Dropout(config.head_dropout)
         self.classifier = nn.Linear(size, num_labels)
@@ -147,7 +143,6 @@ class PairScorer(nn.Module):
         as_head, as_tail = (role.contiguous() for role in self.roles(self.dropout(vectors)).flatten(0, 1).chunk(2, -1))
         table = max_table(self.between(states))
         places = torch.stack([start, end, label, sentences.gather(1, start)], -1).flatten(0, 1)
-        blocks = steps.new_tensor([0, 1, 2]) * (2 * len(DISTANCES) + 1)
 
         def describe(head: Tensor, tail: Tensor, pool: Tensor) -> Tensor:
             (h_start, h_end, h_label, h_sentence), (t_start, t_end, t_label, t_sentence) = (
@@ -155,11 +150,10 @@ class PairScorer(nn.Module):
                 places[tail].T,
             )
             gap = (t_start - h_end + 1).clamp(min=0) - (h_start - t_end + 1).clamp(min=0)  # 0 where they overlap
-            distances = bucket(torch.stack([gap, tail - head, t_sentence - h_sentence], 1)) + blocks
-            known = take(self.distances.weight, distances).sum(1)
-            known = known + take(self.type_pairs.weight, h_label * self.num_types + t_label)
+            known = self.distances(torch.stack([gap, tail - head, t_sentence - h_sentence], 1))
+            known = known + 4 * take(self.type_pairs.weight, h_label * self.num_types + t_label)
             (h_sum, h_product), (t_sum, t_product) = take(as_head, head).chunk(2, 1), take(as_tail, tail).chunk(2, 1)
-            joined = [functional.gelu(h_sum + t_sum + 4 * known.to(pool.dtype)), h_product * t_product, pool]
+            joined = [functional.gelu(h_sum + t_sum + known.to(pool.dtype)), h_product * t_product, pool]
             return self.dropout(functional.gelu(self.hidden(torch.cat(joined, 1))))
 
         def score(chunk: Tensor) -> Tensor:

@@ -14,3 +14,4 @@ relation_threshold: 0.5
 selection_pairs: all
 use_shapes: false
 restrict_type_pairs: false
+use_distances: false
