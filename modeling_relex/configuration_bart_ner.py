@@ -20,6 +20,9 @@ class BartNerConfig(RelexConfig):
             on for T5 and off for BART; False gives the equations as printed.
         feed_encoder_states: Feed a pointer back with its token's encoder state as well as its embedding, so that the
             decoder can tell two mentions of one word apart. Not in the paper.
+        use_distances: Add to a pointer's score a term for its distance from the last pointers. Not in the paper.
+        tagging_weight: The weight of a training loss that tags entities' edges on the encoder's states. Not in the
+            paper.
         max_decoding_steps: Where decoding of a window stops, with a warning, if it has not ended.
     """
 
@@ -33,6 +36,8 @@ class BartNerConfig(RelexConfig):
     constrained: bool = True
     normalize_states: bool | None = None
     feed_encoder_states: bool = False
+    use_distances: bool = False
+    tagging_weight: float = 0.0
     max_decoding_steps: int = 768
     head_dropout: float = 0.1
 

@@ -16,7 +16,7 @@ from transformers import DynamicCache, EncoderDecoderCache, PreTrainedModel
 from .configuration_bart_ner import MAX_POSITIONS, BartNerConfig
 from .document import RelexError
 from .merging import Found
-from .modeling_base import Extraction, RelexModel, RelexOutput
+from .modeling_base import SIGNED_BUCKETS, Extraction, RelexModel, RelexOutput, signed_bucket
 from .pointer_decoding import Hypothesis, Step, search
 from .pointer_grammar import END, FreeGrammar, Grammar
 from .processing_bart_ner import BartNerProcessor, language_of
@@ -48,22 +48,22 @@ class BartNerPositionForRE(RelexModel):
         self.language = language_of(config)
         self.faults: Counter[str] = Counter()
         self.label_embeddings = nn.Embedding(self.language.first_position, size)
-        self.mlp = nn.Sequential(
-            nn.Linear(size, size), nn.Dropout(config.head_dropout), nn.ReLU(), nn.Linear(size, size)
-        )
+        self.mlp = nn.Sequential(nn.Linear(size, 2 * size), nn.ReLU(), nn.Linear(2 * size, size))
         self.dropout = nn.Dropout(config.head_dropout)
         if config.use_position_feature:
             self.position_feature = nn.Embedding(
                 self.language.first_position + MAX_POSITIONS, config.position_feature_size
             )
             self.position_mixer = nn.Linear(size + config.position_feature_size, size)
+        self.distances = nn.Linear(size, 3 * SIGNED_BUCKETS) if config.use_distances else None
+        self.tagger = nn.Linear(size, 2 * self.num_entity_labels) if config.tagging_weight > 0 else None
         parameters = inspect.signature(self.backbone.get_decoder().forward).parameters
         self._cache_argument = "cache" if "cache" in parameters else "past_key_values"
         self.post_init()
 
     @classmethod
     def from_backbone(cls, backbone: Any, processor: Any, **settings: Any) -> Self:
-        """Each type's embedding starts as the mean of its name's subwords, and equation 9 near the identity."""
+        """Each type's embedding starts as the mean of its name's subwords, and equations 3 and 9 as the identity."""
         model, tokenizer = super().from_backbone(backbone, processor, **settings), processor.tokenizer
         names = [name.replace("_", " ") for name in (*model.config.entity_labels, *model.config.relation_labels)]
         tokens = [[tokenizer.eos_token_id], *(processor.aligner(name).token_ids.tolist() for name in names)]
@@ -71,6 +71,9 @@ class BartNerPositionForRE(RelexModel):
             for row, ids in enumerate(tokens):
                 if ids:
                     model.label_embeddings.weight[row] = model.get_input_embeddings()(torch.tensor(ids)).mean(0)
+            identity = torch.eye(model.hidden_size)
+            model.mlp[0].weight.copy_(torch.cat([identity, -identity]))  # relu(x) - relu(-x) = x
+            model.mlp[2].weight.copy_(model.mlp[0].weight.T)
             if model.config.use_position_feature:
                 nn.init.normal_(model.position_feature.weight)
                 nn.init.normal_(model.position_mixer.weight, std=0.005)
@@ -88,7 +91,8 @@ class BartNerPositionForRE(RelexModel):
     def label_axes(self) -> dict[str, list[Any]]:
         relations = self.config.relation_labels or [None]
         types = ["end", *((0, name) for name in self.config.entity_labels), *((1, name) for name in relations)]
-        return {"label_embeddings": types, "position_feature": [*types, *range(MAX_POSITIONS)]}
+        edges = [(name, side) for name in self.config.entity_labels for side in (0, 1)]
+        return {"label_embeddings": types, "position_feature": [*types, *range(MAX_POSITIONS)], "tagger": edges}
 
     def forward(
         self,
@@ -105,14 +109,28 @@ class BartNerPositionForRE(RelexModel):
         logits = self.decode(memory, functional.pad(history, (1, 0), value=END))  # the end mark also opens a sequence
         if labels is None:
             return RelexOutput(logits=logits)
+        hidden = functional.pad(attention_mask == 0, (self.language.first_position, 0))
         if cut_mask is not None:
             window, unit = (cut_mask == 1).nonzero(as_tuple=True)
-            hidden = torch.zeros_like(logits[:, 0], dtype=torch.bool)
             hidden[window[:, None], self.language.first_position + units[window, unit, :2]] = True
             hidden.scatter_(1, labels.clamp(min=0), False)  # an entity nested in a cut one is still taught
             logits = logits.masked_fill(hidden[:, None], torch.finfo(logits.dtype).min)
         loss = functional.cross_entropy(logits.flatten(0, 1), labels.flatten(), ignore_index=IGNORE, reduction="sum")
+        if self.tagger is not None:
+            usable = ~hidden[:, self.language.first_position :]
+            loss = loss + self.config.tagging_weight * self._tagging_loss(self.tagger, memory.states, labels, usable)
         return RelexOutput(loss=loss / len(input_ids), logits=logits)
+
+    def _tagging_loss(self, tagger: nn.Module, states: Tensor, labels: Tensor, usable: Tensor) -> Tensor:
+        """Teaches the encoder directly which tokens open and close an entity of each type."""
+        logits = tagger(functional.layer_norm(states, states.shape[-1:])).float()  # (windows, tokens, types x 2)
+        window, step = ((labels > END) & (labels < self.language.first_relation)).nonzero(as_tuple=True)
+        targets = torch.zeros_like(logits)
+        for side in (0, 1):
+            token = labels[window, step - 2 + side] - self.language.first_position
+            targets[window, token, 2 * (labels[window, step] - 1) + side] = 1
+        # Most tokens are neither, and the offset spares the first steps from learning that.
+        return functional.binary_cross_entropy_with_logits(logits[usable] - 4, targets[usable], reduction="sum")
 
     def encode(self, input_ids: Tensor, attention_mask: Tensor) -> Memory:
         """Equations 1 to 4 and 6."""
@@ -127,8 +145,12 @@ class BartNerPositionForRE(RelexModel):
         candidates = torch.cat([scale(types), self.dropout(mixed)], 1)
         return Memory(states, attention_mask, torch.cat([types, tokens], 1), candidates)
 
-    def decode(self, memory: Memory, previous: Tensor, cache: Any = None) -> Tensor:
-        """Equations 5 and 7 to 10: (rows, steps, indices) logits after (rows, steps) `previous` indices."""
+    def decode(self, memory: Memory, history: Tensor, cache: Any = None) -> Tensor:
+        """Equations 5 and 7 to 10: (rows, steps, indices) logits after each index of the (rows, steps) `history`.
+
+        With a cache, which holds all but the last step, only that step is computed.
+        """
+        previous = history if cache is None else history[:, -1:]
         states = self.backbone.get_decoder()(
             inputs_embeds=memory.feedback.gather(1, previous[..., None].expand(-1, -1, self.hidden_size)),
             encoder_hidden_states=memory.states,
@@ -143,6 +165,8 @@ class BartNerPositionForRE(RelexModel):
             logits = states.float() @ memory.candidates.float().mT
         if self.config.normalize_states:
             logits = logits * self.hidden_size**-0.5
+        if self.distances is not None:
+            logits = logits + self._distance_bias(self.distances(states).float(), history, logits.size(2))
         padding = functional.pad(memory.mask == 0, (self.language.first_position, 0))
         return logits.masked_fill(padding[:, None], torch.finfo(logits.dtype).min)
 
@@ -183,6 +207,13 @@ class BartNerPositionForRE(RelexModel):
             logger.warning("Decoding gave incomplete results: %d %s.", count, cause)
         return Extraction.from_windows(results, input_ids.device)
 
+    def _distance_bias(self, tables: Tensor, history: Tensor, size: int) -> Tensor:
+        """(rows, steps, indices): what each step's `tables` give a pointer for its distance from the last triple's."""
+        first, indices = self.language.first_position, torch.arange(size, device=history.device)
+        recent = functional.pad(history, (2, 0)).unfold(1, 3, 1)[:, -tables.size(1) :, :, None]  # (rows, steps, 3, 1)
+        buckets = signed_bucket(indices - recent.clamp(min=first))  # after a type, distances count from the start
+        return tables.unflatten(2, (3, -1)).gather(3, buckets).sum(2) * (indices >= first)
+
     def _scale(self, states: Tensor) -> Tensor:
         return functional.layer_norm(states, states.shape[-1:]) if self.config.normalize_states else states
 
@@ -196,8 +227,8 @@ class BartNerPositionForRE(RelexModel):
                 memory = Memory(*(part[rows] for part in memory))
                 if cache is not None:
                     cache.reorder_cache(rows)
-            previous = [(END, *hypothesis.indices)[-1 if use_cache else 0 :] for hypothesis in hypotheses]
-            return self.decode(memory, memory.mask.new_tensor(previous), cache)[:, -1].cpu().numpy()
+            history = [(END, *hypothesis.indices)[-3 if use_cache else 0 :] for hypothesis in hypotheses]
+            return self.decode(memory, memory.mask.new_tensor(history), cache)[:, -1].cpu().numpy()
 
         return step
 

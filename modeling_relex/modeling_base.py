@@ -21,6 +21,7 @@ from .sharing import SharedModel
 
 CHUNK = 8192  # spans or pairs scored at once
 BUCKET_EDGES = (1, 2, 3, 4, 5, 6, 8, 11, 16, 24, 32, 48, 64)
+SIGNED_BUCKETS = 2 * len(BUCKET_EDGES) + 1
 
 
 @dataclass
@@ -89,15 +90,12 @@ class DistanceEmbedding(nn.Embedding):
     """Embeds several kinds of signed distance, in buckets that are finer near zero, and adds them up."""
 
     def __init__(self, kinds: int, size: int) -> None:
-        super().__init__(kinds * (2 * len(BUCKET_EDGES) + 1), size)
+        super().__init__(kinds * SIGNED_BUCKETS, size)
 
     def forward(self, distances: Tensor) -> Tensor:
         """(rows, kinds) to (rows, size). The gain makes these few weights learn as fast as a layer does."""
-        centres = len(BUCKET_EDGES) + (2 * len(BUCKET_EDGES) + 1) * torch.arange(
-            distances.size(1), device=distances.device
-        )
-        rows = centres + bucket(distances.abs()) * distances.sign()
-        return 4 * take(self.weight, rows).sum(1)
+        blocks = SIGNED_BUCKETS * torch.arange(distances.size(1), device=distances.device)
+        return 4 * take(self.weight, blocks + signed_bucket(distances)).sum(1)
 
 
 class RelexModel(SharedModel):
@@ -288,6 +286,11 @@ def _rounded_up(threshold: float) -> float:
 def bucket(lengths: Tensor) -> Tensor:
     """Lengths to classes from 0 to `len(BUCKET_EDGES)`."""
     return torch.bucketize(lengths, lengths.new_tensor(BUCKET_EDGES), right=True)
+
+
+def signed_bucket(distances: Tensor) -> Tensor:
+    """Signed distances to classes below `SIGNED_BUCKETS`."""
+    return len(BUCKET_EDGES) + bucket(distances.abs()) * distances.sign()
 
 
 def take(table: Tensor, index: Tensor) -> Tensor:
