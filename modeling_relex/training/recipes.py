@@ -39,7 +39,7 @@ def default_arguments(model: str, backbone: Any, features: Sequence[Feature]) ->
         "per_device_train_batch_size": batch_size,
         "num_train_epochs": epochs,
         "learning_rate": rate * (6 if "t5" in backbone.model_type else 1.5 if backbone.is_encoder_decoder else 1),
-        "head_learning_rate": None if model == "bart-ner" else 1e-3,
+        "head_learning_rate": 5e-4 if model == "bart-ner" else 1e-3,
         "warmup_steps": 0.1,
         "weight_decay": 0.01,
         "freeze_embeddings": True,
@@ -79,7 +79,7 @@ def default_config(model: str, backbone: Any, processor: Any, arguments: dict[st
     the tokenizer has lost the letter case.
     """
     if model == "bart-ner":
-        return {"feed_encoder_states": True}
+        return {"feed_encoder_states": True, "normalize_states": True, "use_distances": True, "tagging_weight": 1.0}
     frozen = arguments.get("frozen_layers", default_frozen_layers(model, backbone))
     return {"use_shapes": False} if frozen and model == "span-pair" and not processor.aligner.loses_case else {}
 

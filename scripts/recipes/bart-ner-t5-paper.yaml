@@ -7,5 +7,7 @@ position_feature_size: 32
 constrained: false
 normalize_states: false
 feed_encoder_states: false
+use_distances: false
+tagging_weight: 0.0
 freeze_embeddings: false
 relation_threshold: 0.0
