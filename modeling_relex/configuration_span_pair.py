@@ -4,10 +4,15 @@ from .configuration_base import RelexConfig
 
 
 class SpanPairConfig(RelexConfig):
-    """Args:
-    head_size: The width of span and pair vectors.
-    head_dropout: Dropout in the layers above the encoder.
-    entity_threshold: The least probability with which a span must be an entity.
+    """The sizes and switches of the heads.
+
+    Args:
+        head_size: The width of span and pair vectors.
+        head_dropout: Dropout in the layers above the encoder.
+        entity_threshold: The least probability with which a span must be an entity.
+        use_lstm: Run a BiLSTM over the encoder's states.
+        use_inverse: Also predict each relation's inverse from the tail, and average the two.
+        use_shapes: Give the encoder itself, and not only the heads, each unit's letter case and the spaces around it.
     """
 
     model_type = "relex-span-pair"
@@ -17,8 +22,6 @@ class SpanPairConfig(RelexConfig):
     entity_threshold: float = 0.5
     use_lstm: bool = True
     use_inverse: bool = True
-    use_entity_attention: bool = False
-    use_rivals: bool = False
     use_shapes: bool = True
 
     def check_settings(self) -> None:

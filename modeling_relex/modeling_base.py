@@ -285,7 +285,7 @@ def _rounded_up(threshold: float) -> float:
 
 def bucket(lengths: Tensor) -> Tensor:
     """Lengths to classes from 0 to `len(BUCKET_EDGES)`."""
-    return torch.bucketize(lengths, lengths.new_tensor(BUCKET_EDGES), right=True)
+    return torch.bucketize(lengths.contiguous(), lengths.new_tensor(BUCKET_EDGES), right=True)
 
 
 def signed_bucket(distances: Tensor) -> Tensor:

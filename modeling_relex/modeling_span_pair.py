@@ -46,8 +46,8 @@ def max_table(values: Tensor) -> Tensor:
 
 def range_max(table: Tensor, window: Tensor, start: Tensor, end: Tensor) -> Tensor:
     """(ranges, size) maxima over units `start:end`, in two look-ups in a `max_table`. Empty ranges give zeros."""
-    _, windows, units, _ = table.shape
-    level = torch.frexp((end - start).clamp(min=1).float()).exponent.long() - 1
+    levels, windows, units, _ = table.shape
+    level = ((end - start)[:, None] >= 2 ** torch.arange(1, levels, device=table.device)).sum(1)
     base, rows = (level * windows + window) * units, table.flatten(0, 2)
     left, right = take(rows, base + start.clamp(max=units - 1)), take(rows, base + (end - 2**level).clamp(min=0))
     return torch.maximum(left, right) * (end > start)[:, None]
@@ -106,11 +106,6 @@ class PairScorer(nn.Module):
         self.entity = nn.Linear(3 * hidden_size, size)
         self.types = nn.Embedding(num_types, size)
         self.norm = nn.LayerNorm(size)
-        self.attention = None
-        if config.use_entity_attention:
-            self.attention = nn.TransformerEncoderLayer(
-                size, 4, 2 * size, 0.1, "gelu", batch_first=True, norm_first=True
-            )
         self.roles = nn.Linear(size, 4 * size)
         self.between = nn.Linear(hidden_size, size)
         self.type_pairs = nn.Embedding(num_types**2, size)
@@ -118,73 +113,47 @@ class PairScorer(nn.Module):
         self.hidden = nn.Linear(3 * size, size)
         self.dropout = nn.Dropout(config.head_dropout)
         self.classifier = nn.Linear(size, num_labels)
-        self.rival_keys = nn.Linear(size, 64) if config.use_rivals else None
-        if config.use_rivals:
-            self.rival_hidden = nn.Linear(192, 128)
-            self.rival_out = nn.Linear(128, num_labels)
         self.inverse = nn.Linear(size, num_labels) if config.use_inverse else None
 
     def forward(self, states: Tensor, sentences: Tensor, entities: Tensor, pairs: Tensor) -> Tensor:
-        """(pairs, labels) logits for (window, head, tail) rows that index (windows, most, 3) sorted `entities`."""
-        windows, units, _ = states.shape
+        """(pairs, readings, labels) logits for (window, head, tail) rows that index (windows, most, 3) `entities`.
+
+        The second reading, if there is one, takes the pair from its tail and predicts each relation's inverse.
+        """
         start, end, label = entities.clamp(min=0).unbind(-1)
-        end = end.clamp(min=1)
-        base = torch.arange(windows, device=states.device)[:, None]
-        steps = torch.arange(units, device=states.device)
-        inside = (start[..., None] <= steps) & (steps < end[..., None])  # (windows, most, units)
-        mean = (inside / (end - start)[..., None]).to(states.dtype) @ states
-        flat = states.flatten(0, 1)
-        parts = torch.cat([take(flat, base * units + start), take(flat, base * units + end - 1), mean], -1)
-        vectors = self.norm(self.entity(parts) + self.types(label))
-        if self.attention is not None:
-            padding = entities[..., 0] == IGNORE
-            padding[:, 0] = False
-            vectors = self.attention(vectors, src_key_padding_mask=padding)
+        end = end.clamp(min=1)  # of padding
+        vectors = self.norm(self.entity(_span_states(states, start, end)) + self.types(label))
         as_head, as_tail = (role.contiguous() for role in self.roles(self.dropout(vectors)).flatten(0, 1).chunk(2, -1))
+        start, end, label, sentence = (part.flatten() for part in (start, end, label, sentences.gather(1, start)))
         table = max_table(self.between(states))
-        places = torch.stack([start, end, label, sentences.gather(1, start)], -1).flatten(0, 1)
 
         def describe(head: Tensor, tail: Tensor, pool: Tensor) -> Tensor:
-            (h_start, h_end, h_label, h_sentence), (t_start, t_end, t_label, t_sentence) = (
-                places[head].T,
-                places[tail].T,
-            )
-            gap = (t_start - h_end + 1).clamp(min=0) - (h_start - t_end + 1).clamp(min=0)  # 0 where they overlap
-            known = self.distances(torch.stack([gap, tail - head, t_sentence - h_sentence], 1))
-            known = known + 4 * take(self.type_pairs.weight, h_label * self.num_types + t_label)
+            gap = (start[tail] - end[head] + 1).clamp(min=0) - (start[head] - end[tail] + 1).clamp(min=0)
+            known = self.distances(torch.stack([gap, tail - head, sentence[tail] - sentence[head]], 1))
+            known = known + 4 * take(self.type_pairs.weight, label[head] * self.num_types + label[tail])
             (h_sum, h_product), (t_sum, t_product) = take(as_head, head).chunk(2, 1), take(as_tail, tail).chunk(2, 1)
             joined = [functional.gelu(h_sum + t_sum + known.to(pool.dtype)), h_product * t_product, pool]
             return self.dropout(functional.gelu(self.hidden(torch.cat(joined, 1))))
 
         def score(chunk: Tensor) -> Tensor:
-            window = chunk[:, 0]
-            head, tail = (window[:, None] * entities.size(1) + chunk[:, 1:]).unbind(1)
-            pool = range_max(
-                table, window, places[head, 1].minimum(places[tail, 1]), places[head, 0].maximum(places[tail, 0])
-            )
-            hidden = describe(head, tail, pool)
-            logits = self.classifier(hidden)
-            other = logits if self.inverse is None else self.inverse(describe(tail, head, pool))
-            return torch.cat([logits, other] + ([] if self.rival_keys is None else [self.rival_keys(hidden)]), 1)
+            head, tail = (chunk[:, :1] * entities.size(1) + chunk[:, 1:]).unbind(1)
+            pool = range_max(table, chunk[:, 0], end[head].minimum(end[tail]), start[head].maximum(start[tail]))
+            readings = [self.classifier(describe(head, tail, pool))]
+            if self.inverse is not None:
+                readings.append(self.inverse(describe(tail, head, pool)))
+            return torch.stack(readings, 1)
 
-        out = in_chunks(score, pairs).float()
-        n = self.classifier.out_features
-        logits = out[:, : 2 * n].view(-1, 2, n)
-        if self.rival_keys is not None:
-            keys = out[:, 2 * n :]
-            ends = (pairs[:, :1] * entities.size(1) + pairs[:, 1:]).unbind(1)
-            best = [
-                take(
-                    keys.new_zeros(len(places), 64).scatter_reduce(
-                        0, e[:, None].expand_as(keys), keys, "amax", include_self=False
-                    ),
-                    e,
-                )
-                - keys
-                for e in ends
-            ]
-            logits = logits + self.rival_out(functional.gelu(self.rival_hidden(torch.cat([keys, *best], 1))))[:, None]
-        return logits
+        return in_chunks(score, pairs).float()
+
+
+def _span_states(states: Tensor, start: Tensor, end: Tensor) -> Tensor:
+    """(windows, most, 3 * hidden): the first, last and mean state of (windows, most) spans."""
+    windows, units, _ = states.shape
+    steps = torch.arange(units, device=states.device)
+    base = units * torch.arange(windows, device=states.device)[:, None]
+    inside = (start[..., None] <= steps) & (steps < end[..., None])  # (windows, most, units)
+    mean, flat = (inside / (end - start)[..., None]).to(states.dtype) @ states, states.flatten(0, 1)
+    return torch.cat([take(flat, base + start), take(flat, base + end - 1), mean], -1)
 
 
 class SpanPairForJointRE(EncoderModel):

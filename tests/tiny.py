@@ -11,6 +11,7 @@ from tokenizers import pre_tokenizers
 
 import modeling_relex as relex
 from modeling_relex.models import MODELS
+from modeling_relex.training.recipes import default_config
 
 
 def annotate(marked, links=(), **fields):
@@ -90,10 +91,12 @@ def save_backbone(architecture, folder):
 
 
 def build(name, documents=DOCUMENTS, architecture=None, symmetric=(), max_length=None, **settings):
-    """An untrained model in eval mode, and its processor fitted to the documents."""
+    """An untrained model as `relex train` builds it, in eval mode, and its processor fitted to the documents."""
     architecture = architecture or BACKBONE_OF[name]
     processor = MODELS[name].processor_class(tokenizer(architecture), max_length).fit(documents, symmetric)
-    return MODELS[name].from_backbone(backbone(architecture), processor, **settings).eval(), processor
+    network = backbone(architecture)
+    settings = default_config(name, network.config, processor, {}) | settings
+    return MODELS[name].from_backbone(network, processor, **settings).eval(), processor
 
 
 def fit(model, processor, documents, steps=150, rate=5e-3):

@@ -71,7 +71,9 @@ class OutputFolder:
                 old.unlink(missing_ok=True)
         for file in sorted(staged.iterdir(), key=lambda file: file.name == "config.json"):
             file.replace(self.path / file.name)
-        shutil.rmtree(self.checkpoints.replace(staged.parent.with_name(".finished-checkpoints")))
+        trash = self.path / ".finished-checkpoints"  # renamed first, so that no kill leaves a run to resume
+        shutil.rmtree(trash, ignore_errors=True)
+        shutil.rmtree(self.checkpoints.replace(trash))
 
 
 def _is_whole(checkpoint: Path) -> bool:

@@ -12,7 +12,7 @@ from .settings import config_defaults
 
 _ARGUMENTS = (
     *("seed", "num_train_epochs", "per_device_train_batch_size", "gradient_accumulation_steps", "learning_rate"),
-    *("head_learning_rate", "layer_decay", "warmup_steps", "weight_decay", "max_grad_norm", "freeze_embeddings"),
+    *("head_learning_rate", "warmup_steps", "weight_decay", "max_grad_norm", "freeze_embeddings"),
     *("frozen_layers", "tune_threshold", "load_best_model_at_end", "bf16", "fp16", "world_size"),
 )
 

@@ -26,7 +26,7 @@ class RelexTrainer(PublishingTrainer):
 
     Give the fitted processor as `processing_class`. `train_dataset` holds documents or the processor's features, and
     `eval_dataset` holds documents. Evaluation reports `eval_entity_f1`, `eval_relation_f1` and their precision and
-    recall, all strict. `RelexTrainingArguments` add rates per layer, freezing, and the choice of the threshold.
+    recall, all strict. `RelexTrainingArguments` add the heads' rate, freezing, and the choice of the threshold.
     """
 
     optimizer: Any
@@ -58,28 +58,22 @@ class RelexTrainer(PublishingTrainer):
     def _setting(self, name: str) -> Any:
         return getattr(self.args, name, getattr(RelexTrainingArguments, name))
 
-    def _depths(self) -> dict[str, int]:
-        """The layer of each encoder parameter: -1 for the embeddings, then from 0 up."""
-        names = [name for name, _ in self.model.named_parameters()]
-        depths = {name: -1 for name in names if name.startswith("backbone.embeddings.")}
-        return depths | {name: int(match[1]) for name in names if (match := _ENCODER_LAYER.match(name))}
-
     def _freeze(self) -> None:
         if self._setting("freeze_embeddings"):
             self.model.get_input_embeddings().requires_grad_(False)
         if frozen := self._setting("frozen_layers"):
-            for name, depth in self._depths().items():
-                if depth < frozen:
-                    self.model.get_parameter(name).requires_grad_(False)
+            for name, parameter in self.model.named_parameters():
+                layer = _ENCODER_LAYER.match(name)
+                if name.startswith("backbone.embeddings.") or (layer and int(layer[1]) < frozen):
+                    parameter.requires_grad_(False)
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
         """One group for each rate and weight decay. Fusion layers are BERT layers, and learn at the backbone's rate."""
         if self.optimizer is None:
-            depths, decayed = self._depths(), set(self.get_decay_parameter_names(self.model))
-            top = max(depths.values(), default=0)
+            decayed = set(self.get_decay_parameter_names(self.model))
             groups: dict[tuple[float, float], list[torch.nn.Parameter]] = {}
             for name, parameter in self.model.named_parameters():
-                rate = self.args.learning_rate * self._setting("layer_decay") ** (top - depths.get(name, top))
+                rate = self.args.learning_rate
                 if not name.startswith(("backbone.", "fusion.")) or ".tables." in name:
                     rate = self._setting("head_learning_rate") or rate
                 if parameter.requires_grad:

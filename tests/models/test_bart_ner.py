@@ -37,6 +37,7 @@ def test_the_target_is_that_of_figure_1():
 @torch.no_grad()
 def test_the_distribution_is_that_of_equations_1_to_10(architecture, feature):
     settings = {"use_position_feature": feature, "normalize_states": False, "feed_encoder_states": False, "alpha": 0.3}
+    settings["use_distances"] = False
     model, processor = tiny.build("bart-ner", architecture=architecture, **settings)
     features = processor.features(tiny.DOCUMENTS)
     actual = model(**processor.collate(features)).logits.softmax(-1)
@@ -54,6 +55,12 @@ def test_the_distribution_is_that_of_equations_1_to_10(architecture, feature):
             expected = torch.cat([z_d @ h_d, h_bar @ h_d]).softmax(0)  # 7, 10
             expected = functional.pad(expected, (0, actual.size(2) - len(expected)))
             torch.testing.assert_close(actual[row, t - 1], expected, atol=1e-5, rtol=1e-3)
+
+
+def test_the_config_alone_is_the_papers_model_but_normalises_t5():
+    configs = [relex.BartNerConfig(backbone_config={"model_type": name}) for name in ("bart", "t5")]
+    assert [config.normalize_states for config in configs] == [False, True]
+    assert not (configs[0].feed_encoder_states or configs[0].use_distances or configs[0].tagging_weight)
 
 
 def test_a_label_starts_as_the_mean_of_its_name():
@@ -187,7 +194,6 @@ def test_the_papers_backbones_train_save_and_load(architecture, changes, tmp_pat
     tiny.tokenizer(architecture).save_pretrained(tmp_path / "backbone")
     options = {"model": "bart-ner", "backbone": tmp_path / "backbone", **tiny.settings("bart-ner", 30)}
     extractor = relex.train(tiny.DOCUMENTS, tiny.DOCUMENTS, output_dir=tmp_path / "model", **options)
-    assert extractor.model.config.normalize_states == (architecture == "t5")
     assert any(document["entities"] for document in extractor(TEXTS))
     tiny.assert_same(relex.load(tmp_path / "model", device="cpu")(TEXTS), extractor(TEXTS))
 

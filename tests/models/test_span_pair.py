@@ -1,0 +1,57 @@
+import itertools
+
+import pytest
+import tiny
+import torch
+
+import modeling_relex as relex
+from modeling_relex import modeling_base
+from modeling_relex.modeling_span_pair import max_table, range_max
+from modeling_relex.models import as_pipeline
+
+ETCHED = relex.Document(
+    "zinc nitrate was aged with urea",
+    [relex.Entity(*entity) for entity in [(0, 4, "Metal"), (0, 12, "Salt"), (5, 16, "Odd"), (17, 21, "Step")]]
+    + [relex.Entity(27, 31, label) for label in ("Fuel", "Salt")],
+    [relex.Relation(*link) for link in [(0, 1, "Part"), (1, 3, "Input"), (1, 3, "Source"), (4, 3, "Input")]],
+)
+
+
+@pytest.mark.parametrize("units", [1, 2, 5, 8])
+def test_range_max_equals_slicing_for_every_range(units):
+    values = torch.randn(2, units, 3, generator=torch.Generator().manual_seed(0))
+    ranges = torch.tensor(list(itertools.product(range(2), range(units + 1), range(units + 1))))
+    expected = [values[row, a:b].amax(0) if a < b else torch.zeros(3) for row, a, b in ranges.tolist()]
+    torch.testing.assert_close(range_max(max_table(values), *ranges.unbind(1)), torch.stack(expected))
+
+
+@pytest.mark.parametrize("settings", [{}, {"use_lstm": False, "use_inverse": False, "use_shapes": False}])
+def test_learns_nested_crossing_and_stacked_entities_and_two_labels_on_a_pair(settings):
+    model, processor = tiny.build("span-pair", [ETCHED], head_size=32, **settings)
+    result = as_pipeline(tiny.fit(model, processor, [ETCHED]), processor, "cpu")(ETCHED.text)
+    assert tiny.structure(result)[1:] == (ETCHED.entities, ETCHED.relations)
+
+
+@pytest.mark.parametrize(("documents", "overlaps"), [(tiny.DOCUMENTS, False), ([ETCHED], True)])
+def test_a_model_that_accepts_every_span_overlaps_only_if_its_data_did(documents, overlaps):
+    model, processor = tiny.build("span-pair", documents, entity_threshold=0.01)
+    entities = as_pipeline(model, processor, "cpu")(ETCHED.text)["entities"]
+    assert len(entities) >= 3
+    assert any(a["end"] > b["start"] for a, b in itertools.pairwise(entities)) == overlaps
+
+
+def test_small_chunks_give_the_same_loss_and_gradients(monkeypatch):
+    def run():
+        model, processor = tiny.build("span-pair")
+        rows = []
+        for layer in (model.spans.classifier, model.pairs.hidden):
+            layer.register_forward_hook(lambda module, inputs, output: rows.append(len(output)))
+        loss = model(**processor.collate(processor.features(tiny.DOCUMENTS))).loss
+        loss.backward()
+        return max(rows), [loss, *(parameter.grad for parameter in model.parameters())]
+
+    most, whole = run()
+    monkeypatch.setattr(modeling_base, "CHUNK", 4)
+    fewest, chunked = run()
+    assert fewest == 4 < most
+    torch.testing.assert_close(chunked, whole, atol=1e-4, rtol=1e-3)
