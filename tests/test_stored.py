@@ -1,0 +1,43 @@
+"""What a release wrote opens in every later one. Never regenerate the files in stored/: add a folder beside them.
+
+The checkpoints are tiny, and lack only their copy of the code, which the installed package does not run.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+import tiny
+
+import modeling_relex as relex
+
+STORED = Path(__file__).parent / "stored" / "format-1"
+
+
+@pytest.mark.parametrize("name", ["span-pair", "erpr-mhs", "bart-ner"])
+def test_a_stored_checkpoint_gives_its_recorded_predictions(name):
+    recorded = json.loads((STORED / name / "predictions.json").read_bytes())
+    assert sum(len(document["relations"]) for document in recorded) >= 8
+    tiny.assert_same(relex.load(STORED / name, device="cpu")([document["text"] for document in recorded]), recorded)
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "parquet"])
+def test_a_stored_document_opens_whole(suffix):
+    assert relex.read(STORED / f"documents.{suffix}")[0].to_dict() == {
+        "id": "d1",
+        "text": "zinc 𝛼 nitrate was aged",
+        "entities": [
+            {
+                "start": 0,
+                "end": 14,
+                "label": "Salt",
+                "fragments": [[0, 4], [7, 14]],
+                "text": "zinc 𝛼 nitrate",
+                "score": 0.5,
+            },
+            {"start": 19, "end": 23, "label": "Step"},
+        ],
+        "relations": [{"head": 0, "tail": 1, "label": "Input", "score": 0.25}],
+        "sentences": [[0, 23]],
+        "meta": {"doi": "x", "pages": [1, 2]},
+    }
