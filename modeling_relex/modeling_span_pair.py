@@ -1,7 +1,8 @@
 """`SpanPairForJointRE`: one encoder pass, then every likely span, then every pair of the spans that were kept."""
 
+import math
 from itertools import product
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -173,6 +174,17 @@ class SpanPairForJointRE(EncoderModel):
         self.spans = SpanScorer(config, self.hidden_size, len(self.span_classes))
         self.pairs = PairScorer(config, self.hidden_size, self.num_entity_labels, self.num_relation_labels)
         self.post_init()
+
+    @classmethod
+    def from_backbone(cls, backbone: Any, processor: Any, **settings: Any) -> Self:
+        """Start from "nearly every span and pair is nothing". Learning that by gradient can flatten the states."""
+        model = super().from_backbone(backbone, processor, **settings)
+        with torch.no_grad():
+            model.spans.classifier.bias[1:] = -3 - math.log(len(model.span_classes))
+            model.spans.edges.bias.fill_(-1.5)
+            for layer in filter(None, (model.pairs.classifier, model.pairs.inverse)):
+                layer.bias.fill_(-3)
+        return model
 
     def label_axes(self) -> dict[str, list[Any]]:
         entities, relations = self.config.entity_labels, self.config.relation_labels

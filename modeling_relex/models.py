@@ -56,7 +56,8 @@ def load(
         stored = PreTrainedConfig.get_config_dict(name)[0]
         if not stored:
             raise RelexError(
-                f"{name} holds no finished model: it has no config.json. If training was stopped, resume it."
+                f"{name} holds no finished model: it has no config.json. Name a folder that `relex train` wrote, "
+                "or resume its training if that was stopped."
             )
         kinds = [kind for kind in MODELS.values() if kind.config_class.model_type == stored.get("model_type")]
         if not kinds:

@@ -52,7 +52,13 @@ class RelationExtractionPipeline(Pipeline):
         threshold: float | None = None,
         batch_tokens: int | None = None,
         batch_size: int | None = None,  # every pipeline accepts it; here batches are sized in tokens
+        **unknown: Any,
     ) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        if unknown:
+            raise RelexError(
+                f"The pipeline takes given, threshold and batch_tokens, not {min(unknown)}. "
+                "Decoding settings are fields of `extractor.model.config`."
+            )
         if given not in (None, "spans", "entities"):
             raise RelexError(f"given must be 'spans' or 'entities', not {given!r}.")
         if threshold is not None and not 0 <= threshold <= 1:

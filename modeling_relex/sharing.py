@@ -2,6 +2,7 @@
 
 import filecmp
 import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -58,6 +59,9 @@ class SharedModel(PreTrainedModel):
         self.config.backbone_config._name_or_path = ""  # it may be a local path
         super().save_pretrained(save_directory, is_main_process, **kwargs)
         if self.should_save_on_this_rank(is_main_process):
+            for path in files_in(Path(save_directory), WEIGHTS).values():  # safetensors writes for its owner alone
+                with suppress(OSError):  # some file systems have no modes
+                    shutil.copymode(Path(save_directory, "config.json"), path)
             if (processor := processor or self.processor) is not None:
                 processor.save_pretrained(save_directory)
             if push_to_hub:

@@ -36,6 +36,7 @@ def test_id_meta_and_sentences_pass_through_and_annotations_are_ignored(extracto
         ([None], {}, 'with a "text" field'),
         ("a\ud800", {}, "half of a UTF-16 pair"),
         ("a", {"threshold": 2}, "between 0 and 1"),
+        ("a", {"entity_threshold": 0.1}, "not entity_threshold"),
         ("a", {"given": "gold"}, "'spans' or 'entities'"),
     ],
 )

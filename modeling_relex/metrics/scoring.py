@@ -151,7 +151,10 @@ def pair_up(predictions: Iterable[Any], references: Iterable[Any], symmetric: It
     for order in orders:
         if all(ours.text == theirs.text for ours, theirs in zip(order, gold, strict=True)):
             return [Pair(ours, theirs, labels) for ours, theirs in zip(order, gold, strict=True)]
-    raise ScoringError(_describe_texts(orders[0], gold))
+    hint = ""
+    if len(orders) == 1 and sorted(item.text for item in predicted) == sorted(item.text for item in gold):
+        hint = " Both sides hold the same texts in another order, and their ids do not match, so they cannot be paired."
+    raise ScoringError(_describe_texts(orders[0], gold) + hint)
 
 
 def read_all(documents: Iterable[Any], name: str, symmetric: Collection[str] = ()) -> list[Annotations]:

@@ -39,6 +39,8 @@ class ShowProgress(TrainerCallback):
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **kwargs: Any) -> None:
         if "loss" in logs:
             self.loss = f"  loss {logs['loss']:.3g}"
+            if args.eval_strategy == "no":
+                self._print(self._status(state))
 
     def on_evaluate(self, args: Any, state: Any, control: Any, metrics: dict[str, float], **kwargs: Any) -> None:
         entities, relations = 100 * metrics["eval_entity_f1"], 100 * metrics["eval_relation_f1"]

@@ -40,6 +40,12 @@ def test_a_model_that_accepts_every_span_overlaps_only_if_its_data_did(documents
     assert any(a["end"] > b["start"] for a, b in itertools.pairwise(entities)) == overlaps
 
 
+def test_a_new_model_starts_from_finding_nothing():
+    model, processor = tiny.build("span-pair")
+    assert as_pipeline(model, processor, "cpu")(ETCHED.text)["entities"] == []
+    assert model(**processor.collate(processor.features(["urea was aged " * 9]))).loss < 15
+
+
 def test_small_chunks_give_the_same_loss_and_gradients(monkeypatch):
     def run():
         model, processor = tiny.build("span-pair")

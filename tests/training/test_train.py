@@ -59,6 +59,7 @@ def test_a_run_shows_progress_holds_out_dev_data_and_leaves_only_a_model(command
     assert "3 train, 1 dev" in output.err and " left" in output.err and "dev F1" in output.err
     assert "warn" not in output.err.lower() and "LOAD REPORT" not in output.err
     assert not [path for path in (tmp_path / "model").iterdir() if path.is_dir()]
+    assert len({path.stat().st_mode for path in (tmp_path / "model").iterdir()}) == 1  # the weights are no more private
     assert relex.load(tmp_path / "model")("")["entities"] == []
 
 
