@@ -72,8 +72,9 @@ class BartNerPositionForRE(RelexModel):
                 if ids:
                     model.label_embeddings.weight[row] = model.get_input_embeddings()(torch.tensor(ids)).mean(0)
             identity = torch.eye(model.hidden_size)
-            model.mlp[0].weight.copy_(torch.cat([identity, -identity]))  # relu(x) - relu(-x) = x
-            model.mlp[2].weight.copy_(model.mlp[0].weight.T)
+            both_signs = torch.cat([identity, -identity])  # relu(x) - relu(-x) = x
+            model.mlp.get_parameter("0.weight").copy_(both_signs)
+            model.mlp.get_parameter("2.weight").copy_(both_signs.T)
             if model.config.use_position_feature:
                 nn.init.normal_(model.position_feature.weight)
                 nn.init.normal_(model.position_mixer.weight, std=0.005)
