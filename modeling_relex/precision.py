@@ -21,7 +21,12 @@ class OneDnnLinear(TorchFunctionMode):
         if func is functional.linear and len(args) == 3:
             states, weight, bias = args
             if weight.numel() >= _LARGE and states.dtype == weight.dtype == torch.float32 and states.numel():
-                return torch.ops.mkldnn._linear_pointwise(states.contiguous(), weight, bias, "none", [], "")
+                rows = states.reshape(-1, states.size(-1)).contiguous()
+                count = len(rows)
+                if count > 64 and count % 32:  # oneDNN keeps a kernel for each shape, so few shapes save memory
+                    rows = functional.pad(rows, (0, 0, 0, -count % 32))
+                output = torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
+                return output[:count].view(*states.shape[:-1], -1)
         return func(*args, **(kwargs or {}))
 
 

@@ -62,7 +62,7 @@ def test_running_out_of_memory_makes_batches_smaller(extractor):
 @pytest.mark.parametrize("bias", [True, False])
 @torch.no_grad()
 def test_onednn_gives_torchs_products(bias):
-    layer, states = torch.nn.Linear(384, 384, bias), torch.randn(3, 7, 384).transpose(0, 1)
+    layer, states = torch.nn.Linear(384, 384, bias), torch.randn(3, 23, 384).transpose(0, 1)
     with OneDnnLinear():
         actual = layer(states)
     torch.testing.assert_close(actual, layer(states))
