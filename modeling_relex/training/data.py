@@ -21,15 +21,18 @@ def as_documents(data: Any, role: str, annotated: bool = True, **reading: Any) -
     if hasattr(data, "column_names"):
         parts = [(f"The {role} data", read(data, **reading))]
     elif (items := list(data)) and all(isinstance(item, str | os.PathLike) for item in items):
-        parts = [(os.fspath(path), read(path, **reading)) for path in items]
+        # Each path is read alone, to name an empty one. `folder/*` names both files of a brat pair, which count once.
+        pairs = {os.fspath(path)[:-4] for path in items if os.fspath(path).lower().endswith(".ann")}
+        names = [name for name in map(os.fspath, items) if not (name.lower().endswith(".txt") and name[:-4] in pairs)]
+        parts = [(name, read(name, **reading)) for name in names]
     else:
         parts = [(f"The {role} data", [_numbered(item, role, index) for index, item in enumerate(items)])]
     for name, documents in parts:
         if not documents:
             raise RelexError(f"{name} holds no documents. Give {role} data with at least one.")
     if annotated and not any(document.entities for _, documents in parts for document in documents):
-        names = ", ".join(name for name, _ in parts)
-        raise RelexError(f"{names} has no annotated entities, and {role} data needs some. Export the annotations too.")
+        where = ", ".join(name for name, _ in parts)
+        raise RelexError(f"{where} has no annotated entities, and {role} data needs some. Export the annotations too.")
     return [document for _, documents in parts for document in documents]
 
 

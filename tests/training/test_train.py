@@ -19,7 +19,7 @@ import modeling_relex as relex
 from modeling_relex import examples
 from modeling_relex.cli import main
 from modeling_relex.models import MODELS
-from modeling_relex.training.data import hold_out
+from modeling_relex.training.data import as_documents, hold_out
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "train.py"
 
@@ -191,6 +191,12 @@ def test_negatives_teach_silence_whatever_their_annotations(trained, tmp_path, b
     assert extractor(other.text)["entities"] == []
     assert "Unheard_of" not in extractor.model.config.entity_labels
     assert relex.score(extractor(tiny.DOCUMENTS), tiny.DOCUMENTS)["entity_f1"] == 1.0
+
+
+def test_naming_both_files_of_each_brat_pair_reads_each_document_once(tmp_path):
+    relex.write(tiny.DOCUMENTS, tmp_path / "brat", "brat")
+    files = [path for path in (tmp_path / "brat").iterdir() if path.suffix in (".ann", ".txt")]
+    assert sorted(d.text for d in as_documents(files, "training")) == sorted(d.text for d in tiny.DOCUMENTS)
 
 
 def test_holding_out_is_seeded_and_keeps_groups_and_copies_together():
