@@ -9,7 +9,7 @@ from transformers import Pipeline
 from .document import RelexError
 from .merging import Found
 from .precision import fast_products
-from .processing_base import Feature, Layout
+from .processing_base import Feature, Layout, check_given
 
 TASK = "relation-extraction"
 
@@ -59,8 +59,7 @@ class RelationExtractionPipeline(Pipeline):
                 f"The pipeline takes given, threshold and batch_tokens, not {min(unknown)}. "
                 "Decoding settings are fields of `extractor.model.config`."
             )
-        if given not in (None, "spans", "entities"):
-            raise RelexError(f"given must be 'spans' or 'entities', not {given!r}.")
+        check_given(given)
         if threshold is not None and not 0 <= threshold <= 1:
             raise RelexError(f"threshold must be between 0 and 1, not {threshold}.")
         options = {"given": given, "threshold": threshold, "batch_tokens": batch_tokens}

@@ -221,8 +221,7 @@ class RelexProcessor(ProcessorMixin):
 
     def _given_mentions(self, layout: Layout, given: str) -> list[Mention]:
         """Each given entity as the model sees it: at least one unit, and cut to size if no window holds it whole."""
-        if given not in ("spans", "entities"):
-            raise RelexError(f"given must be 'spans' or 'entities', not {given!r}.")
+        check_given(given)
         mentions = []
         for entity, (start, end, label) in zip(layout.document.entities, self._mentions(layout), strict=True):
             place = "" if layout.document.id is None else f"Document {layout.document.id}: "
@@ -254,6 +253,12 @@ class RelexProcessor(ProcessorMixin):
             entity = replace(entity, label=self.learned.entity_labels[mention[2]], score=score)
             places[mention] = entities.setdefault(entity, len(entities))
         return list(entities), places
+
+
+def check_given(given: str | None) -> None:
+    """Refuse an unknown kind of given annotations."""
+    if given not in (None, "spans", "entities"):
+        raise RelexError(f"given must be 'spans' or 'entities', not {given!r}.")
 
 
 def _inside(mentions: list[Mention], window: Span) -> list[Mention]:

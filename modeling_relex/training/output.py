@@ -9,7 +9,7 @@ from typing import Any
 
 from ..document import RelexError
 from ..files import atomic_path
-from ..uploading import DERIVED, REQUIRED, WEIGHTS, files_in
+from ..uploading import DERIVED, REQUIRED, WEIGHTS, files_in, read_json
 
 
 class OutputFolder:
@@ -35,7 +35,7 @@ class OutputFolder:
     def check_same_run(self, description: dict[str, Any]) -> None:
         """Refuse to resume with other data or settings."""
         if self.resuming:
-            before, now = json.loads(self.record.read_bytes()), json.loads(json.dumps(description, default=str))
+            before, now = read_json(self.record), json.loads(json.dumps(description, default=str))
             if changed := sorted(key for key in before | now if before.get(key) != now.get(key)):
                 raise RelexError(
                     f"The run in {self.path} was started with a different {', '.join(changed)}. Resume it with the "
@@ -79,7 +79,7 @@ class OutputFolder:
 def _is_whole(checkpoint: Path) -> bool:
     """The Trainer writes its state last. A checkpoint that it was deleting lacks other files."""
     try:
-        json.loads((checkpoint / "trainer_state.json").read_bytes())
+        read_json(checkpoint / "trainer_state.json")
     except (OSError, ValueError):
         return False
     return (checkpoint / "config.json").is_file() and any(checkpoint.glob("model*.safetensors"))

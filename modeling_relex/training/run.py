@@ -244,7 +244,7 @@ def _fit(trainer: RelexTrainer, checkpoint: str | None) -> None:
 
 def _finish(trainer: RelexTrainer, folder: OutputFolder, summary: dict[str, Any]) -> None:
     with folder.finishing() as staged, quiet():
-        as_pipeline(trainer.model, trainer.processing_class, trainer.model.device).save_pretrained(staged)
+        trainer.model.save_pretrained(staged, processor=trainer.processing_class)
         Path(staged, SUMMARY_NAME).write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
         write_card(staged, folder.path)
     if "dev" in summary:
