@@ -1,12 +1,15 @@
+import re
 from pathlib import Path
 
 from setuptools import find_packages, setup
 
+HERE = Path(__file__).parent
+
 setup(
     name="modeling_relex",
-    version="0.1.0",
+    version=re.findall(r'__version__ = "(.+)"', (HERE / "modeling_relex/__init__.py").read_text(encoding="utf-8"))[0],
     description="Joint entity and relation extraction, tied to characters, as standard Hugging Face models",
-    long_description=(Path(__file__).parent / "README.md").read_text(encoding="utf-8"),
+    long_description=(HERE / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="Apache-2.0",
     python_requires=">=3.11",

@@ -10,6 +10,7 @@ class SpanPairConfig(RelexConfig):
         head_size: The width of span and pair vectors.
         head_dropout: Dropout in the layers above the encoder.
         entity_threshold: The least probability with which a span must be an entity.
+        use_attention: Let each pair attend to the whole window.
         use_lstm: Run a BiLSTM over the encoder's states.
         use_inverse: Also predict each relation's inverse from the tail, and average the two.
         use_shapes: Give the encoder itself, and not only the heads, each unit's letter case and the spaces around it.
@@ -20,6 +21,7 @@ class SpanPairConfig(RelexConfig):
     head_size: int = 256
     head_dropout: float = 0.2
     entity_threshold: float = 0.5
+    use_attention: bool = False
     use_lstm: bool = True
     use_inverse: bool = True
     use_shapes: bool = True

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from .document import Span
@@ -16,6 +16,14 @@ class Found(NamedTuple):
 
     mentions: dict[Mention, float]
     links: dict[Link, float]
+
+    def moved(self, place: Callable[[int], int]) -> "Found":
+        """The same, with each mention's start and end put at `place` of it."""
+        new = {mention: (place(mention[0]), place(mention[1]), mention[2]) for mention in self.mentions}
+        return Found(
+            {new[mention]: score for mention, score in self.mentions.items()},
+            {(new[head], new[tail], label): score for (head, tail, label), score in self.links.items()},
+        )
 
 
 def merge_windows(windows: Sequence[Span], results: Sequence[Found], fixed_spans: bool = False) -> Found:

@@ -192,9 +192,13 @@ class EncoderModel(RelexModel):
         span_labels: Tensor | None = None,
         link_labels: Tensor | None = None,
         cut_mask: Tensor | None = None,
+        nudges: Tensor | None = None,
     ) -> RelexOutput:
-        """The loss, summed in each window and averaged over windows, and the (windows, units, ...) logits."""
-        encoded = self.encode(input_ids, attention_mask, shape_ids, units)
+        """The loss, summed in each window and averaged over windows, and the (windows, units, ...) logits.
+
+        `nudges` are added to the (windows, tokens, size) token embeddings.
+        """
+        encoded = self.encode(input_ids, attention_mask, shape_ids, units, nudges)
         if span_labels is None or link_labels is None or cut_mask is None:
             return RelexOutput(logits=encoded.logits)
         loss = self.summed_loss(encoded, span_labels, link_labels, cut_mask == 0)
@@ -219,7 +223,9 @@ class EncoderModel(RelexModel):
         row, label = (allowed & (scores >= _rounded_up(threshold))).nonzero(as_tuple=True)
         return Extraction(entities, entity_scores, torch.cat([pairs[row], label[:, None]], 1), scores[row, label])
 
-    def encode(self, input_ids: Tensor, attention_mask: Tensor, shape_ids: Tensor, units: Tensor) -> Encoded:
+    def encode(
+        self, input_ids: Tensor, attention_mask: Tensor, shape_ids: Tensor, units: Tensor, nudges: Tensor | None = None
+    ) -> Encoded:
         """All that is computed once for each unit."""
         raise NotImplementedError
 
@@ -245,7 +251,9 @@ class EncoderModel(RelexModel):
             inputs = packed_inputs(self.backbone.config, position_ids, segment_ids, embeddings.dtype)
         return self.backbone(inputs_embeds=embeddings, **inputs).last_hidden_state
 
-    def encode_units(self, input_ids: Tensor, attention_mask: Tensor, shape_ids: Tensor, units: Tensor) -> Tensor:
+    def encode_units(
+        self, input_ids: Tensor, attention_mask: Tensor, shape_ids: Tensor, units: Tensor, nudges: Tensor | None = None
+    ) -> Tensor:
         """(windows, 1 + units, hidden): each window's first token, then each unit's first and last token averaged."""
         count, length = input_ids.shape
         if can_pack(self.backbone.config):
@@ -262,6 +270,8 @@ class EncoderModel(RelexModel):
         embeddings = self.get_input_embeddings()(token_ids)
         if self.token_shapes is not None:
             embeddings = embeddings + self.token_shapes(shapes)
+        if nudges is not None:
+            embeddings = embeddings + nudges[segment_ids - 1, position_ids] * (segment_ids > 0)[..., None]
         states = self.encode_rows(embeddings, position_ids, segment_ids).flatten(0, 1)
         tokens = nn.functional.pad(units[..., :2].clamp(min=0), (0, 0, 1, 0)) + offsets[:, None, None]
         return (take(states, tokens[..., 0]) + take(states, tokens[..., 1])) / 2
@@ -308,7 +318,7 @@ def in_chunks(function: Any, rows: Tensor) -> Tensor:
 def pad_by_window(window: Tensor, values: Tensor, count: int, filler: float) -> Tensor:
     """Spread `values`, sorted by their `window`, to (count, most in a window or 1, ...)."""
     sizes = torch.bincount(window, minlength=count)
-    padded = values.new_full((count, max(1, int(sizes.max())), *values.shape[1:]), filler)
+    padded = values.new_full((count, max([1, *sizes.tolist()]), *values.shape[1:]), filler)
     padded[window, torch.arange(len(window), device=window.device) - (sizes.cumsum(0) - sizes)[window]] = values
     return padded
 

@@ -72,9 +72,11 @@ class ErprMhsForJointRE(EncoderModel):
             **dict.fromkeys(["selection", "global_classifier"], self.config.relation_labels),
         }
 
-    def encode(self, input_ids: Tensor, attention_mask: Tensor, shape_ids: Tensor, units: Tensor) -> Encoded:
+    def encode(
+        self, input_ids: Tensor, attention_mask: Tensor, shape_ids: Tensor, units: Tensor, nudges: Tensor | None = None
+    ) -> Encoded:
         """The states of each window's first token and its units, and the CRF's emissions."""
-        states = self.dropout(self.encode_units(input_ids, attention_mask, shape_ids, units))
+        states = self.dropout(self.encode_units(input_ids, attention_mask, shape_ids, units, nudges))
         return Encoded(states, self.emissions(states[:, 1:]).float(), units)
 
     def summed_loss(self, encoded: Encoded, entities: Tensor, links: Tensor, usable: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """`SpanPairForJointRE`: one encoder pass, then every likely span, then every pair of the spans that were kept."""
 
 import math
+from collections.abc import Callable
 from itertools import product
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from .alignment import NUM_SHAPES
 from .configuration_span_pair import SpanPairConfig
 from .modeling_base import (
     BUCKET_EDGES,
+    SIGNED_BUCKETS,
     DistanceEmbedding,
     Encoded,
     EncoderModel,
@@ -21,6 +23,7 @@ from .modeling_base import (
     in_chunks,
     link_targets,
     pad_by_window,
+    signed_bucket,
     take,
 )
 from .processing_base import IGNORE, UNKNOWN
@@ -28,7 +31,10 @@ from .processing_span_pair import SpanPairProcessor
 
 EDGE_LOGIT = -4.0  # a span is scored if its first and last unit each reach this (a probability of 2%) as an edge
 SHORT_SPAN = 8  # training also scores all spans up to this width
+ATTENTION_HEADS = 4
 MAX_ENTITIES_PER_UNIT = 3  # bounds the pairs of a model that has not learned yet
+
+Reader = Callable[[Tensor], Tensor]
 
 
 def running_sums(values: Tensor) -> Tensor:
@@ -97,6 +103,38 @@ class SpanScorer(nn.Module):
         return in_chunks(score, spans).float()
 
 
+class PairAttention(nn.Module):
+    """Pools the units that both entities of a pair attend to. A pair's logits are its head's plus its tail's."""
+
+    def __init__(self, hidden_size: int, size: int) -> None:
+        super().__init__()
+        inner = ATTENTION_HEADS * -(-size // ATTENTION_HEADS)
+        self.queries = nn.Linear(size, 2 * inner)
+        self.keys_and_values = nn.Linear(hidden_size, 2 * inner)
+        self.places = ZeroEmbedding(SIGNED_BUCKETS, 2 * ATTENTION_HEADS)
+        self.output = nn.Linear(inner, size, bias=False)
+
+    def forward(self, states: Tensor, real: Tensor, vectors: Tensor, start: Tensor, end: Tensor) -> Reader:
+        """A function from (window, head, tail) rows, sorted by window, to (pairs, size)."""
+        keys, values = self.keys_and_values(states).unflatten(2, (2, ATTENTION_HEADS, -1)).permute(2, 0, 3, 1, 4)
+        queries = self.queries(vectors).unflatten(2, (2, ATTENTION_HEADS, -1)).permute(2, 0, 3, 1, 4)
+        steps = torch.arange(states.size(1), device=states.device)
+        distances = (steps - end[..., None] + 1).clamp(min=0) - (start[..., None] - steps).clamp(min=0)
+        places = take(8 * self.places.weight, signed_bucket(distances)).unflatten(3, (2, -1)).permute(3, 0, 4, 1, 2)
+        logits = queries @ keys.mT * keys.size(-1) ** -0.5 + places  # (roles, windows, heads, entities, units)
+        as_head, as_tail = logits.masked_fill(~real[:, None, None], -1e4).contiguous().flatten(1, 3)
+        firsts = torch.arange(0, len(as_head), start.size(1), device=states.device).view(-1, ATTENTION_HEADS, 1)
+
+        def read(pairs: Tensor) -> Tensor:
+            windows, place = pairs[:, 0].unique_consecutive(return_inverse=True)
+            head, tail = pad_by_window(place, pairs[:, 1:], len(windows), -1).unbind(2)
+            rows = [firsts[windows] + end.clamp(min=0)[:, None] for end in (head, tail)]
+            pooled = (take(as_head, rows[0]) + take(as_tail, rows[1])).softmax(-1) @ values[windows]
+            return self.output(pooled.transpose(1, 2)[head >= 0].flatten(1))
+
+        return read
+
+
 class PairScorer(nn.Module):
     """Scores ordered pairs of entities from the two, their labels, their distance and the text between them."""
 
@@ -112,6 +150,7 @@ class PairScorer(nn.Module):
         self.type_pairs = nn.Embedding(num_types**2, size)
         self.distances = DistanceEmbedding(3, size)  # in units, in entities, in sentences
         self.hidden = nn.Linear(3 * size, size)
+        self.attention = PairAttention(hidden_size, size) if config.use_attention else None
         self.dropout = nn.Dropout(config.head_dropout)
         self.classifier = nn.Linear(size, num_labels)
         self.inverse = nn.Linear(size, num_labels) if config.use_inverse else None
@@ -125,23 +164,25 @@ class PairScorer(nn.Module):
         end = end.clamp(min=1)  # of padding
         vectors = self.norm(self.entity(_span_states(states, start, end)) + self.types(label))
         as_head, as_tail = (role.contiguous() for role in self.roles(self.dropout(vectors)).flatten(0, 1).chunk(2, -1))
+        read = self.attention and self.attention(states, sentences != IGNORE, self.dropout(vectors), start, end)
         start, end, label, sentence = (part.flatten() for part in (start, end, label, sentences.gather(1, start)))
         table = max_table(self.between(states))
 
-        def describe(head: Tensor, tail: Tensor, pool: Tensor) -> Tensor:
+        def describe(chunk: Tensor) -> Tensor:
+            head, tail = (chunk[:, :1] * entities.size(1) + chunk[:, 1:]).unbind(1)
+            pool = range_max(table, chunk[:, 0], end[head].minimum(end[tail]), start[head].maximum(start[tail]))
             gap = (start[tail] - end[head] + 1).clamp(min=0) - (start[head] - end[tail] + 1).clamp(min=0)
             known = self.distances(torch.stack([gap, tail - head, sentence[tail] - sentence[head]], 1))
             known = known + 4 * take(self.type_pairs.weight, label[head] * self.num_types + label[tail])
             (h_sum, h_product), (t_sum, t_product) = take(as_head, head).chunk(2, 1), take(as_tail, tail).chunk(2, 1)
             joined = [functional.gelu(h_sum + t_sum + known.to(pool.dtype)), h_product * t_product, pool]
-            return self.dropout(functional.gelu(self.hidden(torch.cat(joined, 1))))
+            hidden = self.hidden(torch.cat(joined, 1))
+            return self.dropout(functional.gelu(hidden if read is None else hidden + read(chunk)))
 
         def score(chunk: Tensor) -> Tensor:
-            head, tail = (chunk[:, :1] * entities.size(1) + chunk[:, 1:]).unbind(1)
-            pool = range_max(table, chunk[:, 0], end[head].minimum(end[tail]), start[head].maximum(start[tail]))
-            readings = [self.classifier(describe(head, tail, pool))]
+            readings = [self.classifier(describe(chunk))]
             if self.inverse is not None:
-                readings.append(self.inverse(describe(tail, head, pool)))
+                readings.append(self.inverse(describe(chunk[:, [0, 2, 1]])))
             return torch.stack(readings, 1)
 
         return in_chunks(score, pairs).float()
@@ -196,9 +237,11 @@ class SpanPairForJointRE(EncoderModel):
             "pairs.inverse": relations,
         }
 
-    def encode(self, input_ids: Tensor, attention_mask: Tensor, shape_ids: Tensor, units: Tensor) -> Encoded:
+    def encode(
+        self, input_ids: Tensor, attention_mask: Tensor, shape_ids: Tensor, units: Tensor, nudges: Tensor | None = None
+    ) -> Encoded:
         """The units' states, and (windows, units, 2) logits for each unit opening and closing an entity."""
-        states = self.encode_units(input_ids, attention_mask, shape_ids, units)[:, 1:]
+        states = self.encode_units(input_ids, attention_mask, shape_ids, units, nudges)[:, 1:]
         states = self.dropout(states + self.unit_shapes(shape_ids.gather(1, units[..., 0].clamp(min=0))))
         if self.lstm is not None:
             states = self.lstm(states, (units[..., 0] != IGNORE).sum(1))

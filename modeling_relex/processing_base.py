@@ -129,13 +129,13 @@ class RelexProcessor(ProcessorMixin):
         features = []
         for window, gold, cut in self._gold_by_window(layout):
             feature = self._inputs(layout.units, *window)
-            features.append(feature | self._targets(feature, gold, cut))
+            features.append(feature | self.write_targets(feature, gold, cut))
         return features
 
     def round_trip(self, document: Any) -> Document:
         """Encode gold and decode it again without a model: what a perfect model would return."""
         layout = self.layout(document)
-        return self.assemble(layout, [self._read_targets(feature) for feature in self.encode_gold(layout)])
+        return self.assemble(layout, [self.read_targets(feature) for feature in self.encode_gold(layout)])
 
     def assemble(self, layout: Layout, results: Sequence[Found], given: str | None = None) -> Document:
         """Merge what was found in each window, in that window's own units, into the finished document."""
@@ -161,7 +161,23 @@ class RelexProcessor(ProcessorMixin):
         """The most units in an entity that the model can find."""
         return math.inf
 
-    def _targets(self, inputs: Feature, gold: Found, cut: np.ndarray) -> Feature:
+    def window_inputs(
+        self, tokens: list[int], offsets: np.ndarray, shapes: np.ndarray, sentences: np.ndarray
+    ) -> Feature:
+        """The model's inputs for one window, whose unit `i` has `tokens[offsets[i] : offsets[i + 1]]`."""
+        edges = offsets + len(self.aligner.prefix)
+        input_ids = np.array([*self.aligner.prefix, *tokens, *self.aligner.suffix])
+        shape_ids = np.zeros_like(input_ids)
+        shape_ids[edges[0] : edges[-1]] = shapes.repeat(edges[1:] - edges[:-1])
+        return {
+            "input_ids": input_ids,
+            "attention_mask": np.ones_like(input_ids),
+            "shape_ids": shape_ids,
+            # For each unit: its first token, its last token, and its sentence.
+            "units": np.array([edges[:-1], edges[1:] - 1, sentences]).T,
+        }
+
+    def write_targets(self, inputs: Feature, gold: Found, cut: np.ndarray) -> Feature:
         """The label arrays for a window's gold. `cut` marks the units of entities that the window's edge cuts."""
         rows = {mention: row for row, mention in enumerate(sorted(gold.mentions))}
         links = {(rows[head], rows[tail], label) for head, tail, label in gold.links}
@@ -171,8 +187,8 @@ class RelexProcessor(ProcessorMixin):
         }
         return {"span_labels": _rows(rows), "link_labels": _rows(sorted(links)), "cut_mask": cut}
 
-    def _read_targets(self, feature: Feature) -> Found:
-        """The inverse of `_targets`."""
+    def read_targets(self, feature: Feature) -> Found:
+        """The inverse of `write_targets`."""
         mentions = [(start, end, label) for start, end, label in feature["span_labels"].tolist()]
         links = [(mentions[head], mentions[tail], label) for head, tail, label in feature["link_labels"].tolist()]
         return Found(dict.fromkeys(mentions, 1.0), dict.fromkeys(links, 1.0))
@@ -181,19 +197,9 @@ class RelexProcessor(ProcessorMixin):
         return [self.layout(item) for item in (text if isinstance(text, list | tuple) else [text])]
 
     def _inputs(self, units: Units, start: int, end: int) -> Feature:
-        prefix, suffix = self.aligner.prefix, self.aligner.suffix
-        offsets = units.offsets[start : end + 1]
-        edges = offsets - offsets[0] + len(prefix)
-        input_ids = np.array([*prefix, *units.token_ids[offsets[0] : offsets[-1]].tolist(), *suffix])
-        shape_ids = np.zeros_like(input_ids)
-        shape_ids[edges[0] : edges[-1]] = units.shapes[start:end].repeat(edges[1:] - edges[:-1])
-        return {
-            "input_ids": input_ids,
-            "attention_mask": np.ones_like(input_ids),
-            "shape_ids": shape_ids,
-            # For each unit: its first token, its last token, and its sentence.
-            "units": np.array([edges[:-1], edges[1:] - 1, units.sentence_ids[start:end] - units.sentence_ids[start]]).T,
-        }
+        offsets, sentences = units.offsets[start : end + 1], units.sentence_ids[start:end]
+        tokens = units.token_ids[offsets[0] : offsets[-1]].tolist()
+        return self.window_inputs(tokens, offsets - offsets[0], units.shapes[start:end], sentences - sentences[0])
 
     def _mentions(self, layout: Layout) -> list[Mention]:
         """Each entity as the units that cover it, with its label's number or UNKNOWN."""
@@ -273,10 +279,4 @@ def _rows(triples: Iterable[tuple[int, int, int]], window: Span = (0, 0)) -> np.
 
 
 def _shift(found: Found, by: int) -> Found:
-    if by == 0:
-        return found
-    moved = {mention: (mention[0] + by, mention[1] + by, mention[2]) for mention in found.mentions}
-    return Found(
-        {moved[mention]: score for mention, score in found.mentions.items()},
-        {(moved[head], moved[tail], label): score for (head, tail, label), score in found.links.items()},
-    )
+    return found.moved(lambda edge: edge + by) if by else found

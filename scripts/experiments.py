@@ -25,6 +25,7 @@ class Row:
     view: str = "plain"
     mode: str = "strict"
     published: Sequence[float] | None = None
+    by_score: bool = False
 
     @property
     def recipe_path(self) -> Path:
@@ -42,6 +43,12 @@ def rows_of(*tables: str) -> Iterator[Row]:
     for name in tables:
         table = PLAN["tables"][name]
         yield from (Row(**{"set": {}} | table["every"] | row) for row in table["rows"])
+
+
+def paths_of(corpus: str, split: str, data: Path) -> list[Path]:
+    """The files of a corpus's split, if it has that split."""
+    names = PLAN["corpora"][corpus].get(split, [])
+    return [data / name for name in ([names] if isinstance(names, str) else names)]
 
 
 def join_documents(documents: Sequence[Document], count: int) -> list[Document]:

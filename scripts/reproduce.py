@@ -7,19 +7,23 @@ python scripts/reproduce.py report runs --output runs/results.md
 import json
 import statistics
 import subprocess
-from collections.abc import Iterator
+from bisect import bisect
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from experiments import HERE, PLAN, Row, hardware, join_documents, rows_of
+from experiments import HERE, PLAN, Row, hardware, join_documents, paths_of, rows_of
 
 import modeling_relex as relex
 from modeling_relex.files import atomic_path
-from modeling_relex.metrics.scoring import KINDS, MODES
+from modeling_relex.metrics.scoring import KINDS, MODES, judge
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, help=__doc__)
 MARKER = "<!-- scripts/reproduce.py writes everything below this line. -->"
+BANDS = (0.05, 0.3, 0.6, 0.9, 0.99)  # where each band of scores begins
 
 
 @app.command()
@@ -40,8 +44,8 @@ def run(
         raise typer.BadParameter(f"these tables have no run {only}.")
     missing = False
     for name, row in runs.items():
-        if not (path := data / PLAN["corpora"][row.corpus]["train"]).exists():
-            typer.echo(f"Skipped {name}: {path} is missing.", err=True)
+        if absent := [path for path in paths_of(row.corpus, "train", data) if not path.exists()]:
+            typer.echo(f"Skipped {name}: {absent[0]} is missing.", err=True)
             missing = True
             continue
         for seed in seeds or (1, 2, 3):
@@ -55,11 +59,15 @@ def run_once(row: Row, seed: int, data: Path, folder: Path, **overrides: Any) ->
     corpus, model = PLAN["corpora"][row.corpus], folder / f"seed-{seed}"
     commit = subprocess.run(["git", "rev-parse", "--short=12", "HEAD"], cwd=HERE, capture_output=True, text=True)
     options = {"recipe": row.recipe_path, "seed": seed, "symmetric": corpus.get("symmetric", ()), "resume": True}
-    relex.train(data / corpus["train"], data / corpus["dev"], output_dir=model, **options | row.set | overrides)
+    train, dev, negatives = (paths_of(row.corpus, split, data) or None for split in ("train", "dev", "negatives"))
+    options |= {"negatives": negatives} | ({} if dev else {"holdout": 0})
+    relex.train(train, dev, output_dir=model, **options | row.set | overrides)
     test, views = relex.read(data / corpus["test"]), {}
     for name in sorted({"plain"} | {other.view for other in rows_of(*PLAN["tables"]) if other.run == row.run}):
         view = PLAN["views"][name]
         gold = join_documents(test, view["join"]) if "join" in view else test
+        if "texts" in view:
+            gold = [relex.Document(item.text) for item in relex.read(paths_of(view["texts"], "test", data)[0])]
         extractor = relex.load(model, backend="torch", **view.get("load", {}))
         predictions = extractor(gold, given=view.get("given"))
         views[name] = {mode: counts(relex.score(predictions, gold, mode, options["symmetric"])) for mode in MODES}
@@ -73,10 +81,21 @@ def run_once(row: Row, seed: int, data: Path, folder: Path, **overrides: Any) ->
         "commit": commit.stdout.strip() or None,
         "hardware": hardware(),
         **{key: summary[key] for key in ("backbone", "settings", "versions", "steps", "kept_step")},
-        "dev": counts(summary["dev"]["strict"]),
         "test": views,
     }
+    if dev:
+        result["dev"] = counts(summary["dev"]["strict"])
+        result["dev_by_score"] = right_by_score(model, relex.read(dev[0]), options["symmetric"])
     save(folder / f"seed-{seed}.json", json.dumps(result, indent=1))
+
+
+def right_by_score(model: Path, gold: list[relex.Document], symmetric: Sequence[str]) -> dict[str, Any]:
+    """For each band of scores, how many predictions are right, and how many there are."""
+    predictions, bands = relex.load(model, backend="torch")(gold, threshold=BANDS[0]), {}
+    for kind in KINDS:
+        judged = Counter((bisect(BANDS, score), right) for score, right in judge(predictions, gold, kind, symmetric)[0])
+        bands[kind] = [[judged[i, True], judged[i, True] + judged[i, False]] for i in range(1, len(BANDS) + 1)]
+    return bands
 
 
 def counts(scores: dict[str, Any]) -> dict[str, Any]:
@@ -109,7 +128,14 @@ def report(results: Path, output: Annotated[Path, typer.Option(help="A Markdown 
         if not any(seeds for _, seeds in rows):
             waiting.append(f"`{name}`")
             continue
-        lines += ["", f"## {table['title']}", "", *table_lines(rows)]
+        lines += [
+            "",
+            f"## {table['title']}",
+            "",
+            *(found_lines if "texts" in PLAN["views"][rows[0][0].view] else table_lines)(rows),
+        ]
+        if scored := [(row, seeds[min(seeds)]) for row, seeds in rows if row.by_score and seeds]:
+            lines += ["", *precision_lines(scored)]
         if "plot" in table:
             plot(rows, table["plot"], output.with_name(f"{name}.png"))
             lines += ["", f"![F1 against {table['plot']}]({name}.png)"]
@@ -138,6 +164,23 @@ def table_lines(rows: list[tuple[Row, dict[int, Any]]]) -> Iterator[str]:
         each = "; ".join(f"{seed}: {a:.1f} / {b:.1f}" for seed, a, b in zip(seeds, *values, strict=True))
         published = " / ".join(f"{value:.2f}" for value in row.published or ())
         yield f"| {row.label} | {' | '.join(map(mean_and_spread, values))} | {each} | {published} |"
+
+
+def found_lines(rows: list[tuple[Row, dict[int, Any]]]) -> Iterator[str]:
+    yield "| Found in | Entities | Relations |"
+    yield "|---|---|---|"
+    for row, seeds in rows:
+        found = [[f"{result['test'][row.view]['strict'][kind]['fp']:,}" for result in seeds.values()] for kind in KINDS]
+        yield f"| {row.label} | {' | '.join('; '.join(values) or 'not run' for values in found)} |"
+
+
+def precision_lines(rows: list[tuple[Row, Any]]) -> Iterator[str]:
+    yield f"| Dev precision by score, first seed | {' | '.join(f'{a} to {b}' for a, b in pairwise((*BANDS, 1)))} |"
+    yield "|---" * (len(BANDS) + 1) + "|"
+    for row, result in rows:
+        for kind, bands in result["dev_by_score"].items():
+            cells = [f"{right / count:.0%} of {count:,}" if count else "" for right, count in bands]
+            yield f"| {row.label}: {kind} | {' | '.join(cells)} |"
 
 
 def mean_and_spread(values: list[float]) -> str:

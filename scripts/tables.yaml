@@ -1,15 +1,23 @@
 # What scripts/reproduce.py runs. A row names a file of recipes/, a corpus, and what it changes in the recipe (`set`).
 # It is scored on the test split, in the `view` and `mode` that it names. A table's `every` applies to all its rows.
+# A corpus without dev data keeps the last step. `by_score` adds a table of dev precision for a row.
 # `published` is entity and relation F1 as the paper prints them. `plot` names the setting that a table sweeps.
 
 corpora:  # paths under --data
   conll04: {name: CoNLL04, train: conll04/train.json, dev: conll04/dev.json, test: conll04/test.json}
+  conll04-train-dev: {name: CoNLL04, train: [conll04/train.json, conll04/dev.json], test: conll04/test.json}
+  conll04-taught:  # docs/speed.md says how the second file is made
+    name: CoNLL04
+    train: [conll04/train.json, conll04/model-labelled.jsonl]
+    dev: conll04/dev.json
+    test: conll04/test.json
   conll04-columns:
     name: CoNLL04 (multi-head split)
     train: conll04-columns/train.txt
     dev: conll04-columns/dev.txt
     test: conll04-columns/test.txt
   mspt: {name: MSPT, train: mspt/train, dev: mspt/dev, test: mspt/test}
+  mspt-negatives: {name: MSPT, train: mspt/train, dev: mspt/dev, test: mspt/test, negatives: scierc/train.json}
   scierc:
     name: SciERC
     train: scierc/train.json
@@ -23,18 +31,37 @@ views:  # ways to run the same weights
   given-spans: {given: spans}
   no-grammar: {load: {constrained: false}}
   articles: {join: 20}
+  scierc-texts: {texts: scierc}  # another corpus's test texts, in which there is nothing to find
+  conll04-texts: {texts: conll04}
 
 tables:
   span-pair:
     title: SpanPairForJointRE
     every: {recipe: span-pair, corpus: conll04}
     rows:
-      - {label: "CoNLL04, roberta-base"}
+      - {label: "CoNLL04, roberta-base", by_score: true}
       - {label: "The same, 20 sentences to a document", view: articles}
+      - {label: "CoNLL04, roberta-base, on train plus dev", corpus: conll04-train-dev, set: {relation_threshold: 0.35}}
       - {label: "CoNLL04, MiniLM-L6", recipe: span-pair-small}
       - {label: "The same, 20 sentences to a document", recipe: span-pair-small, view: articles}
-      - {label: "MSPT, roberta-base", corpus: mspt}
+      - label: "CoNLL04, MiniLM-L6, on train plus dev"
+        recipe: span-pair-small
+        corpus: conll04-train-dev
+        set: {relation_threshold: 0.35}
+      - {label: "CoNLL04, MiniLM-L6, taught by roberta-base", recipe: span-pair-student, corpus: conll04-taught}
+      - {label: "MSPT, roberta-base", corpus: mspt, by_score: true}
+      - {label: "MSPT, MiniLM-L6", recipe: span-pair-small, corpus: mspt}
+      - {label: "MSPT, MiniLM-L6, with SciERC's train texts as negatives", recipe: span-pair-small, corpus: mspt-negatives}
       - {label: "SciERC, roberta-base", corpus: scierc}
+
+  negatives:
+    title: What MSPT models on MiniLM-L6 find in text of other kinds
+    every: {recipe: span-pair-small, corpus: mspt}
+    rows:
+      - {label: "SciERC's test texts", view: scierc-texts}
+      - {label: "The same, after training with negatives", view: scierc-texts, corpus: mspt-negatives}
+      - {label: "CoNLL04's test texts", view: conll04-texts}
+      - {label: "The same, after training with negatives", view: conll04-texts, corpus: mspt-negatives}
 
   erpr-mhs:
     title: ErprMhsForJointRE, our defaults

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import reproduce
 import tiny
-from experiments import HERE, PLAN, rows_of
+from experiments import HERE, PLAN, paths_of, rows_of
 from typer.testing import CliRunner
 
 import modeling_relex as relex
@@ -22,9 +22,10 @@ def data(tmp_path_factory):
     """Stand-ins for the corpora. ACE05's are DyGIE files."""
     folder = tmp_path_factory.mktemp("data")
     dygie = {"doc_key": "a", "sentences": [["urea", "was", "dried"]], "ner": [[[0, 0, "A"], [2, 2, "B"]]]}
-    for name, corpus in PLAN["corpora"].items():
-        for split in ("train", "dev", "test"):
-            path = folder / corpus[split]
+    for name in PLAN["corpora"]:
+        for path in (path for split in ("train", "dev", "test") for path in paths_of(name, split, folder)):
+            if path.exists():
+                continue
             if name == "ace05":
                 path.parent.mkdir(exist_ok=True)
                 path.write_text(json.dumps(dygie | {"relations": [[[0, 0, 2, 2, "R"]]]}))
@@ -55,7 +56,10 @@ def test_every_row_has_valid_settings_and_every_recipe_a_row():
 
 @pytest.mark.parametrize(
     "row",
-    [*{row.recipe: row for row in reversed(ROWS)}.values(), next(row for row in ROWS if row.corpus == "ace05")],
+    [
+        *{row.recipe: row for row in reversed(ROWS)}.values(),
+        *(next(row for row in ROWS if row.corpus == name) for name in ("ace05", "conll04-train-dev", "mspt-negatives")),
+    ],
     ids=lambda row: row.run,
 )
 def test_each_recipe_trains_and_is_scored_against_all_gold(row, data, tmp_path, backbone_folder):

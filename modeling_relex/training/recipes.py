@@ -13,6 +13,13 @@ from ..processing_base import Feature
 STEP_TOKENS = 320  # the tokens in a step, unless an epoch would then have more than MAX_EPOCH_STEPS
 MAX_EPOCH_STEPS = 1000
 EVALUATIONS = 10
+EFFORT = {"span-pair": (156, 240), "erpr-mhs": (130, 200), "bart-ner": (220, 220)}  # base-size, small
+RATE_GAIN = {"span-pair": 1.8, "erpr-mhs": 1, "bart-ner": 2}
+OWN_ARGUMENTS: dict[str, dict[str, Any]] = {
+    "span-pair": {"lowest_rate_share": 0.25, "nudge_size": 0.3},
+    "erpr-mhs": {},
+    "bart-ner": {"head_learning_rate": 5e-4, "swap_share": 0.3},
+}
 
 
 def is_small(backbone: Any) -> bool:
@@ -32,14 +39,14 @@ def default_arguments(model: str, backbone: Any, features: Sequence[Feature]) ->
     step_tokens = max(STEP_TOKENS, tokens / MAX_EPOCH_STEPS)
     batch_size = max(1, round(step_tokens * len(features) / tokens / processes))
     # Less data needs more passes, but not as many steps.
-    effort = 200 if is_small(backbone) else 130
+    effort = EFFORT[model][is_small(backbone)]
     epochs = min(60, max(4, round(effort / math.sqrt(tokens / STEP_TOKENS))))
-    rate = min(1e-3, 5e-5 * (768 / backbone.hidden_size) ** 1.8)
+    gain = 6 if "t5" in backbone.model_type else RATE_GAIN[model]
     return {
         "per_device_train_batch_size": batch_size,
         "num_train_epochs": epochs,
-        "learning_rate": rate * (6 if "t5" in backbone.model_type else 1.5 if backbone.is_encoder_decoder else 1),
-        "head_learning_rate": 5e-4 if model == "bart-ner" else 1e-3,
+        "learning_rate": gain * min(1e-3, 5e-5 * (768 / backbone.hidden_size) ** 1.8),
+        "head_learning_rate": 1e-3,
         "warmup_steps": 0.1,
         "weight_decay": 0.01,
         "freeze_embeddings": True,
@@ -52,7 +59,7 @@ def default_arguments(model: str, backbone: Any, features: Sequence[Feature]) ->
         "logging_steps": 1 / EVALUATIONS,
         "save_steps": 1 / EVALUATIONS,
         "save_total_limit": 2,
-    }
+    } | OWN_ARGUMENTS[model]
 
 
 def evaluation_arguments() -> dict[str, Any]:
@@ -75,13 +82,16 @@ def hardware_arguments(use_cpu: bool) -> dict[str, Any]:
 def default_config(model: str, backbone: Any, processor: Any, arguments: dict[str, Any]) -> dict[str, Any]:
     """Config fields that training sets otherwise than the config class does.
 
-    Shapes enter below the encoder, so gradients would have to cross its frozen layers. That is only worth the time if
-    the tokenizer has lost the letter case.
+    The class keeps the values that stored checkpoints rely on. An encoder whose lowest layers are frozen is given
+    shapes only if its tokenizer has lost the letter case.
     """
     if model == "bart-ner":
         return {"feed_encoder_states": True, "normalize_states": True, "use_distances": True, "tagging_weight": 1.0}
-    frozen = arguments.get("frozen_layers", default_frozen_layers(model, backbone))
-    return {"use_shapes": False} if frozen and model == "span-pair" and not processor.aligner.loses_case else {}
+    if model == "span-pair":
+        frozen = arguments.get("frozen_layers", default_frozen_layers(model, backbone))
+        shapes = not frozen or processor.aligner.loses_case
+        return {"use_attention": True, "use_lstm": False, "use_inverse": False, "use_shapes": shapes}
+    return {}
 
 
 def override(defaults: dict[str, Any], chosen: dict[str, Any]) -> dict[str, Any]:

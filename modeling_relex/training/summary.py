@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from .. import __version__
 from ..document import Document
 from ..metrics.scoring import MODES, score
 from .settings import config_defaults
@@ -13,7 +14,8 @@ from .settings import config_defaults
 _ARGUMENTS = (
     *("seed", "num_train_epochs", "per_device_train_batch_size", "gradient_accumulation_steps", "learning_rate"),
     *("head_learning_rate", "warmup_steps", "weight_decay", "max_grad_norm", "freeze_embeddings"),
-    *("frozen_layers", "tune_threshold", "load_best_model_at_end", "bf16", "fp16", "world_size"),
+    *("frozen_layers", "lowest_rate_share", "nudge_size", "swap_share", "tune_threshold"),
+    *("load_best_model_at_end", "bf16", "fp16", "world_size"),
 )
 
 
@@ -29,7 +31,7 @@ def summarize(trainer: Any, model: str, backbone: str, data: Mapping[str, list[D
             "max_length": trainer.processing_class.max_length,
             **{name: getattr(trainer.args, name) for name in _ARGUMENTS},
         },
-        "versions": {name: version(name) for name in ("modeling_relex", "transformers", "torch")},
+        "versions": {"modeling_relex": __version__} | {name: version(name) for name in ("transformers", "torch")},
         "device": trainer.args.device.type,
         "steps": state.global_step,
         "kept_step": (trainer.args.load_best_model_at_end and state.best_global_step) or state.global_step,

@@ -1,6 +1,7 @@
 """The Hugging Face Trainer, evaluating whole documents through the pipeline."""
 
 import logging
+import math
 import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,15 +11,24 @@ from typing import Any
 import torch
 from accelerate.utils import gather_object
 
-from ..document import as_document
+from ..document import RelexError, as_document
 from ..hub.publishing import PublishingTrainer
 from ..metrics.scoring import score
+from ..modeling_base import EncoderModel
 from ..models import as_pipeline, quiet
+from .adversary import Adversary
 from .arguments import RelexTrainingArguments
 from .fast_dropout import FastDropout
+from .swapping import SwappedWindows
 from .thresholds import LOWEST, apply_threshold, best_threshold
 
 _ENCODER_LAYER = re.compile(r"backbone\.(?!decoder)(?:\w+\.)?(?:layer|layers|block)\.(\d+)\.")
+
+
+def _height(name: str) -> float:
+    """A parameter's place in the encoder: 0 in the embeddings, 1 in the lowest layer, and infinite above the top."""
+    layer = _ENCODER_LAYER.match(name)
+    return int(layer[1]) + 1 if layer else 0 if name.startswith("backbone.embeddings.") else math.inf
 
 
 class RelexTrainer(PublishingTrainer):
@@ -26,7 +36,7 @@ class RelexTrainer(PublishingTrainer):
 
     Give the fitted processor as `processing_class`. `train_dataset` holds documents or the processor's features, and
     `eval_dataset` holds documents. Evaluation reports `eval_entity_f1`, `eval_relation_f1` and their precision and
-    recall, all strict. `RelexTrainingArguments` add the heads' rate, freezing, and the choice of the threshold.
+    recall, all strict. `RelexTrainingArguments` add the rest of what `relex train` does.
     """
 
     optimizer: Any
@@ -54,6 +64,14 @@ class RelexTrainer(PublishingTrainer):
         )
         self.last_predictions: list[dict[str, Any]] = []
         self._freeze()
+        self.adversary = Adversary(self._setting("nudge_size"))
+        if self.adversary.size:
+            if not isinstance(self.model, EncoderModel):
+                raise RelexError(f"{type(self.model).__name__} takes no nudges. Leave out nudge_size.")
+            self.add_callback(self.adversary)
+        if examples and (share := self._setting("swap_share")):
+            self.train_dataset: Any = SwappedWindows(processing_class, examples, share, self.args.seed)
+            self.add_callback(self.train_dataset)
 
     def _setting(self, name: str) -> Any:
         return getattr(self.args, name, getattr(RelexTrainingArguments, name))
@@ -63,8 +81,7 @@ class RelexTrainer(PublishingTrainer):
             self.model.get_input_embeddings().requires_grad_(False)
         if frozen := self._setting("frozen_layers"):
             for name, parameter in self.model.named_parameters():
-                layer = _ENCODER_LAYER.match(name)
-                if name.startswith("backbone.embeddings.") or (layer and int(layer[1]) < frozen):
+                if _height(name) <= frozen:
                     parameter.requires_grad_(False)
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
@@ -72,8 +89,10 @@ class RelexTrainer(PublishingTrainer):
         if self.optimizer is None:
             decayed = set(self.get_decay_parameter_names(self.model))
             groups: dict[tuple[float, float], list[torch.nn.Parameter]] = {}
+            heights = {name: _height(name) for name, _ in self.model.named_parameters()}
+            top = max({1, *heights.values()} - {math.inf})
             for name, parameter in self.model.named_parameters():
-                rate = self.args.learning_rate
+                rate = self.args.learning_rate * self._setting("lowest_rate_share") ** max(0, 1 - heights[name] / top)
                 if not name.startswith(("backbone.", "fusion.")) or ".tables." in name:
                     rate = self._setting("head_learning_rate") or rate
                 if parameter.requires_grad:
@@ -83,11 +102,16 @@ class RelexTrainer(PublishingTrainer):
             self.optimizer = kind(rows, **options)
         return self.optimizer
 
-    def compute_loss(self, *args: Any, **kwargs: Any) -> Any:
+    def compute_loss(self, model: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        if self.adversary.size and model.training:
+            nudges = self.adversary.nudges(
+                self.model.get_input_embeddings(), inputs["input_ids"], inputs["attention_mask"]
+            )
+            inputs = {**inputs, "nudges": nudges}
         # Checkpointed layers are run again in the backward pass, outside any mode, and must draw the same numbers.
         fast = self.args.device.type == "cpu" and not (self.args.gradient_checkpointing or self.args.torch_compile)
         with FastDropout() if fast else nullcontext():
-            return super().compute_loss(*args, **kwargs)
+            return super().compute_loss(model, inputs, *args, **kwargs)
 
     def floating_point_ops(self, inputs: Any) -> int:
         return 0  # the inherited estimate walks over all parameters at every step

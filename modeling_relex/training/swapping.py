@@ -1,0 +1,71 @@
+"""Training windows in which some mentions are replaced by others of their type, anew in each epoch."""
+
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from transformers import TrainerCallback
+
+from ..merging import Found, Mention
+from ..processing_base import Feature, RelexProcessor
+
+Unit = tuple[list[int], int]  # a unit's tokens, and its shape
+
+
+class SwappedWindows(TrainerCallback):
+    """A dataset, and the callback that tells it the epoch. A window depends only on the seed, epoch and index.
+
+    A mention that overlaps another stays, and so does a window that would pass `max_length`.
+    """
+
+    def __init__(self, processor: RelexProcessor, features: Sequence[Feature], share: float, seed: int) -> None:
+        self.processor, self.share, self.seed, self.epoch = processor, share, seed, 0
+        self.features = [{key: np.asarray(value) for key, value in feature.items()} for feature in features]
+        self.gold = [processor.read_targets(feature) for feature in self.features]
+        self.pool: dict[int, list[list[Unit]]] = defaultdict(list)
+        for feature, gold in zip(self.features, self.gold, strict=True):
+            units = _units(feature)
+            for start, end, label in _alone(gold, feature):
+                self.pool[label].append(units[start:end])
+
+    def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self.epoch = int(state.epoch)
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def __getitem__(self, index: int) -> Feature:
+        feature, gold = self.features[index], self.gold[index]
+        chance = random.Random(f"{self.seed} {self.epoch} {index}")
+        groups = [[unit] for unit in _units(feature)]  # what stands in the place of each unit
+        for start, end, label in _alone(gold, feature):
+            if chance.random() < self.share:
+                groups[start:end] = [chance.choice(self.pool[label]), *[[]] * (end - start - 1)]
+        counts = [len(group) for group in groups]
+        tokens, shapes = zip(*(unit for group in groups for unit in group), strict=True)
+        inputs = self.processor.window_inputs(
+            [token for unit in tokens for token in unit],
+            np.cumsum([0, *map(len, tokens)]),
+            np.array(shapes),
+            feature["units"][:, 2].repeat(counts),
+        )
+        if len(inputs["input_ids"]) > self.processor.max_length:
+            return feature
+        places = np.cumsum([0, *counts]).tolist()
+        moved = gold.moved(places.__getitem__)
+        return inputs | self.processor.write_targets(inputs, moved, feature["cut_mask"].repeat(counts))
+
+
+def _units(feature: Feature) -> list[Unit]:
+    tokens, shapes = feature["input_ids"].tolist(), feature["shape_ids"].tolist()
+    return [(tokens[first : last + 1], shapes[first]) for first, last, _ in feature["units"].tolist()]
+
+
+def _alone(gold: Found, feature: Feature) -> list[Mention]:
+    """The mentions that share no unit with another, or with one that the window cuts."""
+    depth = feature["cut_mask"].copy()
+    for start, end, _ in gold.mentions:
+        depth[start:end] += 1
+    return [mention for mention in sorted(gold.mentions) if depth[mention[0] : mention[1]].max() == 1]
