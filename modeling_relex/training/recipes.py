@@ -15,11 +15,6 @@ MAX_EPOCH_STEPS = 1000
 EVALUATIONS = 10
 EFFORT = {"span-pair": (156, 240), "erpr-mhs": (130, 200), "bart-ner": (220, 220)}  # base-size, small
 RATE_GAIN = {"span-pair": 1.8, "erpr-mhs": 1, "bart-ner": 2}
-OWN_ARGUMENTS: dict[str, dict[str, Any]] = {
-    "span-pair": {"lowest_rate_share": 0.25, "nudge_size": 0.3},
-    "erpr-mhs": {},
-    "bart-ner": {"head_learning_rate": 5e-4, "swap_share": 0.3},
-}
 
 
 def is_small(backbone: Any) -> bool:
@@ -41,6 +36,12 @@ def default_arguments(model: str, backbone: Any, features: Sequence[Feature]) ->
     # Less data needs more passes, but not as many steps.
     effort = EFFORT[model][is_small(backbone)]
     epochs = min(60, max(4, round(effort / math.sqrt(tokens / STEP_TOKENS))))
+    # Each token's part of the nudge is the same in long and short windows. Deep encoders bear less of it.
+    nudge = round((0.05 if is_small(backbone) else 0.02) * math.sqrt(tokens / len(features)), 1)
+    own: dict[str, dict[str, Any]] = {
+        "span-pair": {"lowest_rate_share": 0.25, "nudge_size": nudge},
+        "bart-ner": {"head_learning_rate": 5e-4, "swap_share": 0.3},
+    }
     gain = 6 if "t5" in backbone.model_type else RATE_GAIN[model]
     return {
         "per_device_train_batch_size": batch_size,
@@ -59,7 +60,7 @@ def default_arguments(model: str, backbone: Any, features: Sequence[Feature]) ->
         "logging_steps": 1 / EVALUATIONS,
         "save_steps": 1 / EVALUATIONS,
         "save_total_limit": 2,
-    } | OWN_ARGUMENTS[model]
+    } | own.get(model, {})
 
 
 def evaluation_arguments() -> dict[str, Any]:
