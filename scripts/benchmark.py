@@ -113,6 +113,32 @@ def predict(
 
 
 @app.command()
+def stream(models: list[str], data: Annotated[Path, typer.Option()], copies: int = 20) -> None:
+    """Texts a second on enough input to fill a GPU, and what is found in them, since that decides the heads' work."""
+    texts = [document.text for document in relex.read(data)]
+    header("Model", "Device", "Texts/s", "Entities a text", "One text, ms")
+    for model in models:
+        extractor = relex.load(model)
+        extractor(texts[:64])
+        latency = 1000 * statistics.median(seconds(partial(extractor, text))[0] for text in texts[:11])
+        elapsed, found = seconds(partial(extractor, texts * copies))
+        entities = statistics.fmean(len(document["entities"]) for document in found)
+        row(model, extractor.device.type, len(found) / elapsed, entities, latency)
+
+
+@app.command()
+def shards(model: str, data: Path, count: int = 4) -> None:
+    """How far the shards of a run agree with the whole run, and the F1 of both."""
+    extractor, gold = relex.load(model), relex.read(data)
+    whole, parts = extractor(gold), [extractor(gold[first::count]) for first in range(count)]
+    joined = [parts[index % count][index // count] for index in range(len(gold))]
+    header("F1", "Entities", "Relations")
+    for name, found, reference in (("whole", whole, gold), ("shards", joined, gold), ("agreement", joined, whole)):
+        scores = relex.score(found, reference, symmetric=extractor.model.config.symmetric_labels)
+        row(name, 100 * scores["entity_f1"], 100 * scores["relation_f1"])
+
+
+@app.command()
 def scale(model: str, data: Path, documents: int = 10_000, characters: int = 100_000) -> None:
     """The time and memory of `relex predict` for many documents and for one long text, and for ten times as much."""
     texts = [document.text for document in relex.read(data)]

@@ -36,3 +36,8 @@ def test_training_and_decoding_are_timed_against_their_plain_forms(rows, trained
         "one at a time, no cache",
         "batched and cached",
     ]
+
+
+def test_streaming_counts_what_is_found_and_shards_agree_under_torch(rows, trained):
+    assert rows(f"stream {trained('span-pair')} --data DATA --copies 2")[0][3] == "2.8"
+    assert rows(f"shards {trained('span-pair')} DATA --count 3")[2] == ["agreement", "100.0", "100.0"]

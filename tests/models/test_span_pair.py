@@ -6,7 +6,8 @@ import torch
 
 import modeling_relex as relex
 from modeling_relex import modeling_base
-from modeling_relex.modeling_span_pair import max_table, range_max
+from modeling_relex.modeling_base import signed_bucket
+from modeling_relex.modeling_span_pair import PairAttention, max_table, range_max
 from modeling_relex.models import as_pipeline
 
 ETCHED = relex.Document(
@@ -25,7 +26,28 @@ def test_range_max_equals_slicing_for_every_range(units):
     torch.testing.assert_close(range_max(max_table(values), *ranges.unbind(1)), torch.stack(expected))
 
 
-@pytest.mark.parametrize("settings", [{}, {"use_lstm": False, "use_inverse": False, "use_shapes": False}])
+def test_pair_attention_equals_one_softmax_for_each_pair_and_head():
+    torch.manual_seed(0)
+    layer, states, vectors = PairAttention(6, 8), torch.randn(3, 7, 6), torch.randn(3, 3, 8)
+    torch.nn.init.normal_(layer.places.weight, std=0.1)
+    lengths, start, end = [7, 5, 6], torch.tensor([[0, 2, 4]] * 3), torch.tensor([[2, 3, 5]] * 3)
+    pairs = torch.tensor([[0, 0, 1], [2, 0, 2], [2, 2, 0], [2, 1, 2]])
+    expected = []
+    for window, *ends in pairs.tolist():
+        keys, values = layer.keys_and_values(states[window, : lengths[window]]).view(-1, 2, 4, 2).unbind(1)
+        logits = 0
+        for role, entity in enumerate(ends):
+            first, last = start[window, entity].item(), end[window, entity].item() - 1
+            distances = torch.tensor([unit - min(max(unit, first), last) for unit in range(lengths[window])])
+            logits += (keys * layer.queries(vectors[window, entity]).view(2, 4, 2)[role]).sum(2) / 2**0.5
+            logits += 8 * layer.places(signed_bucket(distances)).view(-1, 2, 4)[:, role]
+        expected.append(layer.output((logits.softmax(0)[..., None] * values).sum(0).flatten()))
+    read = layer(states, torch.arange(7) < torch.tensor(lengths)[:, None], vectors, start, end)
+    torch.testing.assert_close(read(pairs), torch.stack(expected))
+    assert read(pairs[:0]).shape == (0, 8)
+
+
+@pytest.mark.parametrize("settings", [{}, {"use_lstm": True, "use_inverse": True, "use_shapes": False}])
 def test_learns_nested_crossing_and_stacked_entities_and_two_labels_on_a_pair(settings):
     model, processor = tiny.build("span-pair", [ETCHED], head_size=32, **settings)
     result = as_pipeline(tiny.fit(model, processor, [ETCHED]), processor, "cpu")(ETCHED.text)
