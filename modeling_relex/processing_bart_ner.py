@@ -49,11 +49,11 @@ class BartNerProcessor(RelexProcessor):
             self.max_length = max(16, int(self.max_length * 0.9))
         return self
 
-    def write_targets(self, inputs: Feature, gold: Found, cut: np.ndarray) -> Feature:
+    def _targets(self, inputs: Feature, gold: Found, cut: np.ndarray) -> Feature:
         # Pointers at a cut entity are neither right nor wrong, so they leave the softmax.
         return {"labels": np.array(language_of(self.learned).write(gold, inputs["units"])), "cut_mask": cut}
 
-    def read_targets(self, feature: Feature) -> Found:
+    def _read_targets(self, feature: Feature) -> Found:
         sequence = feature["labels"].tolist()
         return language_of(self.learned).read(sequence, [0.0] * len(sequence), feature["units"])[0]
 

@@ -129,13 +129,13 @@ class RelexProcessor(ProcessorMixin):
         features = []
         for window, gold, cut in self._gold_by_window(layout):
             feature = self._inputs(layout.units, *window)
-            features.append(feature | self.write_targets(feature, gold, cut))
+            features.append(feature | self._targets(feature, gold, cut))
         return features
 
     def round_trip(self, document: Any) -> Document:
         """Encode gold and decode it again without a model: what a perfect model would return."""
         layout = self.layout(document)
-        return self.assemble(layout, [self.read_targets(feature) for feature in self.encode_gold(layout)])
+        return self.assemble(layout, [self._read_targets(feature) for feature in self.encode_gold(layout)])
 
     def assemble(self, layout: Layout, results: Sequence[Found], given: str | None = None) -> Document:
         """Merge what was found in each window, in that window's own units, into the finished document."""
@@ -177,7 +177,7 @@ class RelexProcessor(ProcessorMixin):
             "units": np.array([edges[:-1], edges[1:] - 1, sentences]).T,
         }
 
-    def write_targets(self, inputs: Feature, gold: Found, cut: np.ndarray) -> Feature:
+    def _targets(self, inputs: Feature, gold: Found, cut: np.ndarray) -> Feature:
         """The label arrays for a window's gold. `cut` marks the units of entities that the window's edge cuts."""
         rows = {mention: row for row, mention in enumerate(sorted(gold.mentions))}
         links = {(rows[head], rows[tail], label) for head, tail, label in gold.links}
@@ -187,8 +187,8 @@ class RelexProcessor(ProcessorMixin):
         }
         return {"span_labels": _rows(rows), "link_labels": _rows(sorted(links)), "cut_mask": cut}
 
-    def read_targets(self, feature: Feature) -> Found:
-        """The inverse of `write_targets`."""
+    def _read_targets(self, feature: Feature) -> Found:
+        """The inverse of `_targets`."""
         mentions = [(start, end, label) for start, end, label in feature["span_labels"].tolist()]
         links = [(mentions[head], mentions[tail], label) for head, tail, label in feature["link_labels"].tolist()]
         return Found(dict.fromkeys(mentions, 1.0), dict.fromkeys(links, 1.0))

@@ -12,11 +12,11 @@ class ErprMhsProcessor(RelexProcessor):
     def overlap_rules(self) -> tuple[bool, bool, bool]:
         return False, False, False
 
-    def write_targets(self, inputs: Feature, gold: Found, cut: np.ndarray) -> Feature:
+    def _targets(self, inputs: Feature, gold: Found, cut: np.ndarray) -> Feature:
         widths = {mention: float(mention[1] - mention[0]) for mention in gold.mentions}
         flat = dict.fromkeys(settle_overlaps(widths, *self.overlap_rules()), 1.0)
         links = {link: 1.0 for link in gold.links if link[0] in flat and link[1] in flat}
-        return super().write_targets(inputs, Found(flat, links), cut)
+        return super()._targets(inputs, Found(flat, links), cut)
 
 
 ErprMhsProcessor.register_for_auto_class()

@@ -5,9 +5,12 @@
 
 corpora:  # paths under --data
   conll04: {name: CoNLL04, train: conll04/train.json, dev: conll04/dev.json, test: conll04/test.json}
-  conll04-train-dev: {name: CoNLL04, train: [conll04/train.json, conll04/dev.json], test: conll04/test.json}
+  conll04-train-dev:
+    name: CoNLL04 (learning from train plus dev)
+    train: [conll04/train.json, conll04/dev.json]
+    test: conll04/test.json
   conll04-taught:  # docs/speed.md says how the second file is made
-    name: CoNLL04
+    name: CoNLL04 (learning from model-labelled news too)
     train: [conll04/train.json, conll04/model-labelled.jsonl]
     dev: conll04/dev.json
     test: conll04/test.json

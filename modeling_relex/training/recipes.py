@@ -13,8 +13,6 @@ from ..processing_base import Feature
 STEP_TOKENS = 320  # the tokens in a step, unless an epoch would then have more than MAX_EPOCH_STEPS
 MAX_EPOCH_STEPS = 1000
 EVALUATIONS = 10
-EFFORT = {"span-pair": (156, 240), "erpr-mhs": (130, 200), "bart-ner": (220, 220)}  # base-size, small
-RATE_GAIN = {"span-pair": 1.8, "erpr-mhs": 1, "bart-ner": 2}
 
 
 def is_small(backbone: Any) -> bool:
@@ -34,7 +32,7 @@ def default_arguments(model: str, backbone: Any, features: Sequence[Feature]) ->
     step_tokens = max(STEP_TOKENS, tokens / MAX_EPOCH_STEPS)
     batch_size = max(1, round(step_tokens * len(features) / tokens / processes))
     # Less data needs more passes, but not as many steps.
-    effort = EFFORT[model][is_small(backbone)]
+    effort = {"span-pair": (156, 240), "bart-ner": (220, 220)}.get(model, (130, 200))[is_small(backbone)]
     epochs = min(60, max(4, round(effort / math.sqrt(tokens / STEP_TOKENS))))
     # Each token's part of the nudge is the same in long and short windows. Deep encoders bear less of it.
     nudge = round((0.05 if is_small(backbone) else 0.02) * math.sqrt(tokens / len(features)), 1)
@@ -42,7 +40,7 @@ def default_arguments(model: str, backbone: Any, features: Sequence[Feature]) ->
         "span-pair": {"lowest_rate_share": 0.25, "nudge_size": nudge},
         "bart-ner": {"head_learning_rate": 5e-4, "swap_share": 0.3},
     }
-    gain = 6 if "t5" in backbone.model_type else RATE_GAIN[model]
+    gain = 6 if "t5" in backbone.model_type else {"span-pair": 1.8, "bart-ner": 2}.get(model, 1)
     return {
         "per_device_train_batch_size": batch_size,
         "num_train_epochs": epochs,

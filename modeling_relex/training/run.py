@@ -10,6 +10,7 @@ from typing import Any
 
 from transformers import AutoModel, PrinterCallback, TrainerCallback, set_seed
 
+from .. import __version__
 from ..document import Document, RelexError
 from ..hub.card import write_card
 from ..modeling_base import RelexModel
@@ -86,6 +87,7 @@ def train(
     seed = chosen.arguments.setdefault("seed", 42)
     data = _gather(train, dev, negatives, group_by, chosen, reading or {})
     description = {"model": start.name, "backbone": start.backbone, "symmetric": symmetric, "data": _digest(data)}
+    description["release of modeling_relex"] = __version__  # the defaults belong to it
     description |= {key: value for key, value in values.items() if key != "hub_token"}  # it is written to disk
     folder.check_same_run(description)
 

@@ -23,7 +23,7 @@ class SwappedWindows(TrainerCallback):
     def __init__(self, processor: RelexProcessor, features: Sequence[Feature], share: float, seed: int) -> None:
         self.processor, self.share, self.seed, self.epoch = processor, share, seed, 0
         self.features = [{key: np.asarray(value) for key, value in feature.items()} for feature in features]
-        self.gold = [processor.read_targets(feature) for feature in self.features]
+        self.gold = [processor._read_targets(feature) for feature in self.features]
         self.pool: dict[int, list[list[Unit]]] = defaultdict(list)
         for feature, gold in zip(self.features, self.gold, strict=True):
             units = _units(feature)
@@ -55,7 +55,7 @@ class SwappedWindows(TrainerCallback):
             return feature
         places = np.cumsum([0, *counts]).tolist()
         moved = gold.moved(places.__getitem__)
-        return inputs | self.processor.write_targets(inputs, moved, feature["cut_mask"].repeat(counts))
+        return inputs | self.processor._targets(inputs, moved, feature["cut_mask"].repeat(counts))
 
 
 def _units(feature: Feature) -> list[Unit]:
