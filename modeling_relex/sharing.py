@@ -3,6 +3,7 @@
 import filecmp
 import os
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -46,9 +47,11 @@ class SharedModel(PreTrainedModel):
         self,
         save_directory: str | os.PathLike[str],
         is_main_process: bool = True,
+        state_dict: dict[str, Any] | None = None,
+        push_to_hub: bool = False,
+        max_shard_size: int | str = "50GB",
         *,
         processor: Any = None,
-        push_to_hub: bool = False,
         **kwargs: Any,
     ) -> None:
         """Save weights, settings, code, and the processor: the model's own, unless another is given."""
@@ -57,7 +60,10 @@ class SharedModel(PreTrainedModel):
         repo_id = kwargs.pop("repo_id", Path(save_directory).resolve().name)
         options = {key: kwargs.pop(key) for key in _UPLOAD if key in kwargs}
         self.config.backbone_config._name_or_path = ""  # it may be a local path
-        super().save_pretrained(save_directory, is_main_process, **kwargs)
+        weights = state_dict and dict(state_dict)  # saving takes the tensors out of the dict
+        super().save_pretrained(
+            save_directory, is_main_process, state_dict=weights, max_shard_size=max_shard_size, **kwargs
+        )
         if self.should_save_on_this_rank(is_main_process):
             for path in files_in(Path(save_directory), WEIGHTS).values():  # safetensors writes for its owner alone
                 with suppress(OSError):  # some file systems have no modes
@@ -65,7 +71,9 @@ class SharedModel(PreTrainedModel):
             if (processor := processor or self.processor) is not None:
                 processor.save_pretrained(save_directory)
             if push_to_hub:
-                self.push_to_hub(repo_id, processor=processor, **options)
+                self.push_to_hub(
+                    repo_id, processor=processor, state_dict=state_dict, max_shard_size=max_shard_size, **options
+                )
 
     def push_to_hub(
         self,
@@ -74,21 +82,30 @@ class SharedModel(PreTrainedModel):
         private: bool | None = None,
         token: str | bool | None = None,
         processor: Any = None,
+        state_dict: dict[str, Any] | None = None,
         max_shard_size: int | str | None = None,
+        tags: str | Iterable[str] | None = None,
         **options: Any,
     ) -> CommitInfo:
         """Publish the whole model in one commit. The repository is private unless `private` is False.
 
         Args:
-            options: `commit_message`, `commit_description`, `revision`, `create_pr` and `tags`.
+            tags: For the short card of a model that has none of its own.
+            options: `commit_message`, `commit_description`, `revision` and `create_pr`.
         """
         if processor is None and self.processor is None:
             raise RelexError("This model has no processor, and would not load without one. Pass processor=...")
         repository = Repository(repo_id, private is False, token)
         with TemporaryDirectory() as scratch:
-            self.save_pretrained(scratch, processor=processor, max_shard_size=max_shard_size or "50GB")
+            self.save_pretrained(
+                scratch, state_dict=state_dict, processor=processor, max_shard_size=max_shard_size or "50GB"
+            )
             source = self.source_folder if _same_model(Path(scratch), self.source_folder) else None
-            return repository.upload(Path(scratch), source=source, **options)
+            return repository.upload(Path(scratch), source=source, tags=self.card_tags(tags), **options)
+
+    def card_tags(self, tags: str | Iterable[str] | None) -> list[str]:
+        """The tags of `add_model_tags`, and the given ones."""
+        return [*(self.model_tags or ()), *([tags] if isinstance(tags, str) else tags or ())]
 
 
 def forget_paths(tokenizer: Any) -> None:

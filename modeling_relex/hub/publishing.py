@@ -74,7 +74,7 @@ class PublishingTrainer(Trainer):
                 return None
             commit = self.repository.upload(
                 folder or Path(scratch),
-                tags=[tags] if isinstance(tags := card_fields.get("tags"), str) else tags,
+                tags=self.model.card_tags(card_fields.get("tags")),
                 commit_message=commit_message,
                 revision=revision or self.args.hub_revision,
             )

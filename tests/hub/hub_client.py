@@ -51,6 +51,35 @@ def push_new(repo_id, keep_processor=True):
     model.push_to_hub(repo_id)
 
 
+def save_and_push(folder, repo_id):
+    """Other weights than the model's own, in shards."""
+    import tiny
+
+    model, _ = tiny.build("span-pair")
+    weights = {name: value * 0 + 7 for name, value in model.state_dict().items()}
+    model.save_pretrained(folder, True, weights, True, "1MB", repo_id=repo_id)
+
+
+def first_weight(repo_id):
+    import modeling_relex as relex
+
+    return next(relex.load(repo_id).model.parameters()).flatten()[0].item()
+
+
+def push_tagged(folder, repo_id, through):
+    import tiny
+
+    import modeling_relex as relex
+
+    model, processor = tiny.build("span-pair")
+    model.add_model_tags("chemistry")
+    if through == "model":
+        model.push_to_hub(repo_id, tags="synthesis")
+    else:
+        arguments = relex.RelexTrainingArguments(str(folder), use_cpu=True, hub_model_id=repo_id)
+        relex.RelexTrainer(model, arguments, processing_class=processor).push_to_hub(tags="synthesis")
+
+
 def push_trainer(folder, **arguments):
     import tiny
     from transformers import TrainingArguments

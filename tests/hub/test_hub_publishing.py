@@ -151,6 +151,18 @@ def test_a_new_model_is_pushed_with_its_processor_or_not_at_all(hub, call):
     check_arrival(hub, call, "lab/new", scored=False)
 
 
+def test_saving_with_a_push_sends_the_weights_and_shards_that_it_saves(hub, call, tmp_path):
+    call(client.save_and_push, tmp_path, "lab/shards")
+    assert {path.name for path in tmp_path.glob("model-*")} & set(hub.repos["lab/shards"].files)
+    assert call(client.first_weight, "lab/shards") == 7
+
+
+@pytest.mark.parametrize("through", ["model", "trainer"])
+def test_the_models_tags_and_a_given_one_reach_the_short_card(hub, call, tmp_path, through):
+    call(client.push_tagged, tmp_path, f"lab/tags-{through}", through)
+    assert b"- chemistry\n- synthesis\n" in hub.repos[f"lab/tags-{through}"].files["README.md"]
+
+
 @pytest.mark.parametrize("arguments", [{}, {"push_to_hub": True, "hub_strategy": "all_checkpoints"}])
 def test_the_trainer_pushes_the_finished_model_only(hub, call, folder, arguments):
     repo_id = f"lab/trainer-{len(arguments)}"
