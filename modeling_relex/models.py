@@ -10,6 +10,7 @@ import torch
 from huggingface_hub.errors import HFValidationError
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModel, AutoProcessor, AutoTokenizer, PreTrainedConfig
+from transformers.pipelines import PIPELINE_REGISTRY
 from transformers.utils import logging as transformers_logging
 
 from .backends import BACKENDS, use_export
@@ -30,6 +31,8 @@ for _model in MODELS.values():
     AutoConfig.register(_model.config_class.model_type, _model.config_class)
     AutoModel.register(_model.config_class, _model)
     AutoProcessor.register(_model.config_class, _model.processor_class)
+# For a model in memory. With a folder or a repository, `pipeline` follows the config instead.
+PIPELINE_REGISTRY.register_pipeline(TASK, RelationExtractionPipeline, pt_model=AutoModel)
 
 
 def load(

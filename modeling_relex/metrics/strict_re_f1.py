@@ -44,9 +44,10 @@ class StrictReF1(evaluate.Metric):
             predictions=[_row(pair.predicted) for pair in pairs], references=[_row(pair.gold) for pair in pairs]
         )
 
-    def add(self, *, prediction: Any, reference: Any) -> None:
-        """Add one predicted document and its gold."""
-        self.add_batch(predictions=[prediction], references=[reference])
+    def add(self, *, prediction: Any = None, reference: Any = None, **columns: Any) -> None:
+        """Add one predicted document and its gold. `evaluate.combine` names them `predictions` and `references`."""
+        pair = {"predictions": prediction, "references": reference} | columns
+        self.add_batch(**{name: [document] for name, document in pair.items()})
 
     def _compute(
         self, predictions: list[Any], references: list[Any], mode: str = "strict", symmetric: Iterable[str] = ()

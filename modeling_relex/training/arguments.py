@@ -9,6 +9,8 @@ from transformers import TrainingArguments
 class RelexTrainingArguments(TrainingArguments):
     """`TrainingArguments`, and what `RelexTrainer` reads besides.
 
+    With `load_best_model_at_end`, `metric_for_best_model` is by default "rank": strict relation F1, then entity F1.
+
     Args:
         head_learning_rate: The rate of the new layers; `learning_rate` is the backbone's. By default they are equal.
         freeze_embeddings: Leave the backbone's token embeddings as they are.
@@ -34,4 +36,8 @@ class RelexTrainingArguments(TrainingArguments):
                 raise ValueError(f"{name} must be between 0 and 1, not {getattr(self, name)}.")
         if self.nudge_size < 0:
             raise ValueError(f"nudge_size must be at least 0, not {self.nudge_size}.")
+        if self.load_best_model_at_end:
+            self.metric_for_best_model: str | None = self.metric_for_best_model or "rank"
         super().__post_init__()
+        if self.device.type == "cpu":  # torch warns if there is nothing to pin memory for
+            self.dataloader_pin_memory = False
