@@ -1,7 +1,7 @@
 """The one prediction path: texts in, documents out."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 import torch
 from transformers import Pipeline
@@ -41,9 +41,9 @@ class RelationExtractionPipeline(Pipeline):
         options = {**self._forward_params, **self._sanitize_parameters(**kwargs)[1]}
         if isinstance(inputs, str | Mapping) or hasattr(inputs, "relations"):
             return next(self._stream([inputs], **options))
-        if isinstance(inputs, bytes) or not isinstance(inputs, Iterable):
+        if isinstance(inputs, bytes) or not isinstance(inputs, Iterable | torch.utils.data.Dataset):
             raise RelexError(f"Give a text, a document, or a list or iterator of them, not {type(inputs).__name__}.")
-        results = self._stream(inputs, **options)
+        results = self._stream(cast(Iterable[Any], inputs), **options)
         return list(results) if isinstance(inputs, list | tuple) else results
 
     def _sanitize_parameters(
@@ -52,6 +52,7 @@ class RelationExtractionPipeline(Pipeline):
         threshold: float | None = None,
         batch_tokens: int | None = None,
         batch_size: int | None = None,  # every pipeline accepts it; here batches are sized in tokens
+        num_workers: int | None = None,
         **unknown: Any,
     ) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         if unknown:

@@ -83,7 +83,7 @@ class RelexProcessor(ProcessorMixin):
         features = [feature for layout in self._layouts(text) for feature in self.encode(layout, given)]
         if not features:
             raise RelexError("There is no visible text to encode. The pipeline accepts empty texts.")
-        return BatchFeature(self.collate(features))
+        return BatchFeature(self.collate(features), tensor_type=return_tensors)
 
     def decode(self, text: Any, extraction: Any, given: str | None = None) -> list[dict[str, Any]]:
         """The documents for what `model.extract` found in `processor(text)`."""
@@ -100,6 +100,8 @@ class RelexProcessor(ProcessorMixin):
         batch = {}
         for key in features[0]:
             rows = [np.asarray(feature[key], np.int64) for feature in features]
+            if key in ("span_labels", "link_labels"):  # a `datasets.Dataset` gives empty ones without their shape
+                rows = [row.reshape(-1, 3) for row in rows]
             longest = max(rows, key=len)
             padded = np.full((len(rows), max(1, len(longest)), *longest.shape[1:]), fillers.get(key, IGNORE), np.int64)
             for index, row in enumerate(rows):

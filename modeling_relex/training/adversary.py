@@ -2,27 +2,25 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
-from transformers import TrainerCallback
 
 from ..files import atomic_path
 
 MAX_VALUES = 2**28  # 512 MB, or 350,000 tokens of a base-size encoder; windows past that are not nudged
 
 
-class Adversary(TrainerCallback):
+class Adversary:
     """Remembers the gradient of each window's token embeddings. It is saved with checkpoints, so that runs resume.
 
     Args:
         size: The length of a window's whole nudge, as a share of the mean length of one token's embedding.
     """
 
-    def __init__(self, size: float) -> None:
-        self.size = size
+    def __init__(self, size: float, process: int = 0) -> None:
+        self.size, self.file_name = size, f"nudges_{process}.pth"
         self.directions: dict[str, Tensor] = {}
         self.held = 0
 
@@ -34,7 +32,7 @@ class Adversary(TrainerCallback):
         for row, key, length in zip(directions, keys, lengths, strict=True):
             row[:length] = self.directions.get(key, 0)
         with torch.no_grad():
-            scale = self.size * embeddings(input_ids[attention_mask == 1]).norm(dim=1).mean()
+            scale = self.size * embeddings.weight[input_ids[attention_mask == 1]].norm(dim=1).mean()
         nudges = (scale * directions.to(input_ids.device).float()).requires_grad_()
         nudges.register_hook(lambda gradients: self._remember(keys, lengths, gradients))
         return nudges
@@ -48,16 +46,12 @@ class Adversary(TrainerCallback):
                 self.directions[key] = row[:length].clone()
                 self.held += row[:length].numel()
 
-    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        path = _path(args, state)
-        self.directions = {key: value.clone() for key, value in load_file(path).items()} if path.exists() else {}
+    def load(self, checkpoint: str | Path | None) -> None:
+        """Start from a checkpoint's directions, or from none."""
+        saved = load_file(path) if checkpoint and (path := Path(checkpoint, self.file_name)).exists() else {}
+        self.directions = {key: value.clone() for key, value in saved.items()}
         self.held = sum(value.numel() for value in self.directions.values())
 
-    def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        if _path(args, state).parent.exists():  # it may have been rotated out already
-            with atomic_path(_path(args, state), overwrite=True) as staged:
-                save_file(self.directions, staged)
-
-
-def _path(args: Any, state: Any) -> Path:
-    return Path(args.output_dir, f"checkpoint-{state.global_step}", f"nudges_{args.process_index}.pth")
+    def save(self, checkpoint: str | Path) -> None:
+        with atomic_path(Path(checkpoint, self.file_name), overwrite=True) as staged:
+            save_file(self.directions, staged)

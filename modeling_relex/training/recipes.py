@@ -21,7 +21,7 @@ def is_small(backbone: Any) -> bool:
 
 
 def default_frozen_layers(model: str, backbone: Any) -> int:
-    """A deep encoder's lowest quarter is left alone, which saves time and costs no accuracy."""
+    """A deep encoder's lowest quarter is left alone, which saves their updates."""
     return backbone.num_hidden_layers // 4 if model == "span-pair" and not is_small(backbone) else 0
 
 

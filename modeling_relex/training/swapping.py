@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import torch
 from transformers import TrainerCallback
 
 from ..merging import Found, Mention
@@ -21,7 +22,8 @@ class SwappedWindows(TrainerCallback):
     """
 
     def __init__(self, processor: RelexProcessor, features: Sequence[Feature], share: float, seed: int) -> None:
-        self.processor, self.share, self.seed, self.epoch = processor, share, seed, 0
+        self.processor, self.share, self.seed = processor, share, seed
+        self.epoch = torch.zeros((), dtype=torch.long).share_memory_()  # persistent workers see it change
         self.features = [{key: np.asarray(value) for key, value in feature.items()} for feature in features]
         self.gold = [processor._read_targets(feature) for feature in self.features]
         self.pool: dict[int, list[list[Unit]]] = defaultdict(list)
@@ -31,14 +33,14 @@ class SwappedWindows(TrainerCallback):
                 self.pool[label].append(units[start:end])
 
     def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        self.epoch = int(state.epoch)
+        self.epoch.fill_(int(state.epoch))
 
     def __len__(self) -> int:
         return len(self.features)
 
     def __getitem__(self, index: int) -> Feature:
         feature, gold = self.features[index], self.gold[index]
-        chance = random.Random(f"{self.seed} {self.epoch} {index}")
+        chance = random.Random(f"{self.seed} {int(self.epoch)} {index}")
         groups = [[unit] for unit in _units(feature)]  # what stands in the place of each unit
         for start, end, label in _alone(gold, feature):
             if chance.random() < self.share:

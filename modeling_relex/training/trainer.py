@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from accelerate.utils import gather_object
 from transformers import EvalPrediction, TrainerCallback
-from transformers.trainer_utils import PredictionOutput
+from transformers.trainer_utils import PredictionOutput, get_last_checkpoint
 
 from ..document import Document, RelexError, as_document
 from ..hub.publishing import PublishingTrainer
@@ -114,11 +114,9 @@ class RelexTrainer(PublishingTrainer):
         self.last_predictions: list[dict[str, Any]] = []
         self._set_up(self.model)
         self.add_callback(KeepBestThreshold())
-        self.adversary = Adversary(self._setting("nudge_size"))
-        if self.adversary.size:
-            if not isinstance(self.model, EncoderModel):
-                raise RelexError(f"{type(self.model).__name__} takes no nudges. Leave out nudge_size.")
-            self.add_callback(self.adversary)
+        self.adversary = Adversary(self._setting("nudge_size"), self.args.process_index)
+        if self.adversary.size and not isinstance(self.model, EncoderModel):
+            raise RelexError(f"{type(self.model).__name__} takes no nudges. Leave out nudge_size.")
         if examples and (share := self._setting("swap_share")):
             self.train_dataset: Any = SwappedWindows(processing_class, examples, share, self.args.seed)
             self.add_callback(self.train_dataset)
@@ -175,9 +173,16 @@ class RelexTrainer(PublishingTrainer):
     def floating_point_ops(self, inputs: Any) -> int:
         return 0  # the inherited estimate walks over all parameters at every step
 
-    def save_model(self, *args: Any, **kwargs: Any) -> None:
+    def train(self, resume_from_checkpoint: Any = None, *args: Any, **kwargs: Any) -> Any:
+        checkpoint = resume_from_checkpoint
+        self.adversary.load(get_last_checkpoint(self.args.output_dir) if checkpoint is True else checkpoint)
+        return super().train(checkpoint, *args, **kwargs)
+
+    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         with quiet():
-            super().save_model(*args, **kwargs)
+            super().save_model(output_dir, _internal_call)
+        if self.adversary.size and self.is_in_train and _internal_call and output_dir:  # it is a checkpoint
+            self.adversary.save(output_dir)
 
     def evaluate(
         self, eval_dataset: Iterable[Any] | None = None, ignore_keys: Any = None, metric_key_prefix: str = "eval"

@@ -6,7 +6,8 @@ import pytest
 import tiny
 import torch
 import transformers
-from datasets import DatasetDict
+from datasets import Dataset, DatasetDict
+from transformers.pipelines.pt_utils import KeyDataset
 
 import modeling_relex as relex
 from modeling_relex.training import trainer as trainer_module
@@ -141,3 +142,28 @@ def test_a_combined_metric_takes_one_document_at_a_time(tmp_path):
     combined = evaluate.combine([evaluate.load(relex.METRIC_PATH, cache_dir=str(tmp_path))])
     combined.add(DOCUMENTS[0], DOCUMENTS[0])
     assert combined.compute()["relation_f1"] == 1.0
+
+
+def test_neftune_works_beside_nudges(tmp_path):
+    assert trained_weights(trainer_for(tmp_path, {"neftune_noise_alpha": 5, "nudge_size": 0.3})).isfinite().all()
+
+
+def test_features_without_annotations_survive_a_dataset():
+    model, processor = tiny.build("span-pair")
+    features = processor.features(DOCUMENTS)
+    stored = Dataset.from_list([{key: value.tolist() for key, value in feature.items()} for feature in features])
+    assert model(**processor.collate([stored[3]])).loss == model(**processor.collate(features[3:])).loss
+
+
+def test_resized_embeddings_load_again(tmp_path):
+    model, _ = tiny.build("span-pair")
+    model.resize_token_embeddings(500, mean_resizing=False)
+    model.save_pretrained(tmp_path)
+    assert relex.load(tmp_path).model.get_input_embeddings().num_embeddings == 500
+
+
+def test_the_pipeline_takes_a_key_dataset_and_the_processor_gives_arrays(taught):
+    extractor = relex.RelationExtractionPipeline(model=taught, processor=taught.processor, device="cpu")
+    texts = [document.text for document in DOCUMENTS]
+    assert list(extractor(KeyDataset(Dataset.from_dict({"text": texts}), "text"), num_workers=2)) == extractor(texts)
+    assert not torch.is_tensor(taught.processor(texts, return_tensors="np")["input_ids"])

@@ -1,7 +1,5 @@
 """Adversarial nudges, swapped mentions, and rates that fall with depth."""
 
-import shutil
-
 import pytest
 import tiny
 import torch
@@ -49,14 +47,13 @@ def test_the_remembered_directions_are_bounded(monkeypatch, tmp_path):
 def test_a_regulariser_changes_training_and_survives_a_resume(name, setting, tmp_path):
     def weights(value, checkpoint=None):
         options = {"max_steps": 9, "save_steps": 5, "per_device_train_batch_size": 2, "learning_rate": 1e-2}
-        trainer = trainer_for(name, tmp_path, **options, **{setting: value})
+        trainer = trainer_for(name, tmp_path / str(bool(checkpoint)), **options, **{setting: value})
         trainer.train(checkpoint)
-        shutil.rmtree(tmp_path / "checkpoint-9")
         return torch.nn.utils.parameters_to_vector(trainer.model.parameters())
 
     plain, unbroken = weights(0.0), weights(0.5)
     assert not torch.allclose(plain, unbroken, atol=1e-3)
-    torch.testing.assert_close(weights(0.5, str(tmp_path / "checkpoint-5")), unbroken)
+    torch.testing.assert_close(weights(0.5, str(tmp_path / "False" / "checkpoint-5")), unbroken)
 
 
 def test_the_pointer_refuses_nudges(tmp_path):
@@ -78,7 +75,8 @@ def test_a_swapped_window_is_the_encoding_of_the_text_with_the_other_mention(nam
         return str({key: feature[key].tolist() for key in sorted(feature)})
 
     windows, seen = SwappedWindows(processor, processor.features(variants[1:2]), 1.0, seed=0), set()
-    for windows.epoch in range(30):
+    for epoch in range(30):
+        windows.epoch.fill_(epoch)
         assert plain(windows[0]) == plain(windows[0])
         seen.add(plain(windows[0]))
     assert seen == {plain(feature) for feature in processor.features(variants)}
@@ -90,7 +88,8 @@ def test_overlapping_mentions_stay_and_no_window_passes_the_limit():
     _, processor = tiny.build("span-pair", documents, max_length=16)
     features = processor.features(documents)
     windows = SwappedWindows(processor, features, 1.0, seed=0)
-    for windows.epoch in range(10):
+    for epoch in range(10):
+        windows.epoch.fill_(epoch)
         assert [windows[i]["input_ids"].tolist() for i in (0, 1)] == [f["input_ids"].tolist() for f in features[:2]]
 
 
