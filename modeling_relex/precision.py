@@ -1,11 +1,12 @@
 """The fastest safe way to multiply matrices in prediction, for each kind of device."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import torch
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.overrides import TorchFunctionMode
 
 _LARGE = 2**17  # weights; for fewer, preparing a kernel costs more than it saves
@@ -37,10 +38,21 @@ def has_native_bf16(device_type: str) -> bool:
     return device_type == "cpu" and (torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
 
 
+def any_shape_attention() -> AbstractContextManager[Any]:
+    """Leaves out cuDNN's attention, which plans anew for each shape. Nearly every batch of texts has a new one."""
+    return sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
+
+
+@contextmanager
+def _gpu_bf16() -> Iterator[None]:
+    with torch.autocast("cuda", torch.bfloat16), any_shape_attention():
+        yield
+
+
 def fast_products(device: torch.device) -> AbstractContextManager[Any]:
     """bf16 on a GPU that has it. A CPU stays in fp32, so that a result does not depend on its batch."""
     if device.type == "cuda" and has_native_bf16("cuda"):
-        return torch.autocast("cuda", torch.bfloat16)
+        return _gpu_bf16()
     wide = device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
     if wide and hasattr(torch.ops.mkldnn, "_linear_pointwise") and not torch.is_autocast_enabled("cpu"):
         return OneDnnLinear()

@@ -1,4 +1,4 @@
-"""Getting training data ready: reading, holding out dev data, and adding text with nothing to extract."""
+"""Getting training data ready: reading it, and holding out dev data."""
 
 import json
 import os
@@ -9,7 +9,6 @@ from typing import Any
 
 from ..document import Document, RelexError, as_document
 from ..formats import read
-from ..processing_base import Feature, RelexProcessor
 
 MAX_HOLDOUT = 500  # documents
 
@@ -87,18 +86,3 @@ def _groups(documents: Sequence[Document], group_by: str | None) -> list[list[in
     for index in range(len(documents)):
         groups[sets[index]].append(index)
     return list(groups.values())
-
-
-def negative_features(
-    processor: RelexProcessor, documents: Sequence[Document], tokens: float, seed: int
-) -> list[Feature]:
-    """A seeded sample of about `tokens` tokens of windows with nothing to extract. Annotations are ignored."""
-    shuffled = random.Random(seed).sample(list(documents), len(documents))
-    features: list[Feature] = []
-    for document in shuffled:
-        for feature in processor.features([document.text]):
-            if tokens <= 0:
-                return features
-            features.append(feature)
-            tokens -= len(feature["input_ids"])
-    return features

@@ -21,7 +21,8 @@ from ..reports.coverage import describe_losses, lost_gold
 from ..uploading import SUMMARY_NAME
 from . import recipes
 from .arguments import RelexTrainingArguments
-from .data import as_documents, hold_out, negative_features
+from .data import as_documents, hold_out
+from .negatives import negative_features
 from .output import OutputFolder
 from .progress import ShowProgress, say
 from .settings import DATA_DEFAULTS, Settings, config_defaults, read_recipe, sort_settings
@@ -197,7 +198,7 @@ def _trainer(
     except (ValueError, TypeError) as error:
         raise RelexError(f"The training settings do not fit together: {error}") from error
     tokens = sum(len(feature["input_ids"]) for feature in features) * (DATA_DEFAULTS | chosen.data)["negative_share"]
-    features += negative_features(processor, data["negatives"], tokens, arguments.seed)
+    features += negative_features(processor, data["negatives"], data["train"], tokens, arguments.seed)
     return RelexTrainer(
         network,
         arguments,

@@ -15,7 +15,7 @@ from ..document import RelexError
 from ..modeling_base import RelexModel
 from .arguments import RelexTrainingArguments
 
-DATA_DEFAULTS = {"holdout": 0.15, "negative_share": 1.0}
+DATA_DEFAULTS = {"holdout": 0.15, "negative_share": 0.5}
 _POSITIVE = ("num_train_epochs", "per_device_train_batch_size", "gradient_accumulation_steps")
 _OPTIONAL = {"head_learning_rate": 0.0, "max_length": 0, "normalize_states": False, "warmup_steps": 0.0}
 

@@ -19,6 +19,7 @@ from ..hub.publishing import PublishingTrainer
 from ..metrics.scoring import score
 from ..modeling_base import EncoderModel
 from ..models import as_pipeline, quiet
+from ..precision import any_shape_attention
 from .adversary import Adversary
 from .arguments import RelexTrainingArguments
 from .fast_dropout import FastDropout
@@ -176,7 +177,8 @@ class RelexTrainer(PublishingTrainer):
     def train(self, resume_from_checkpoint: Any = None, *args: Any, **kwargs: Any) -> Any:
         checkpoint = resume_from_checkpoint
         self.adversary.load(get_last_checkpoint(self.args.output_dir) if checkpoint is True else checkpoint)
-        return super().train(checkpoint, *args, **kwargs)
+        with any_shape_attention() if self.args.device.type == "cuda" else nullcontext():
+            return super().train(checkpoint, *args, **kwargs)
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         with quiet():

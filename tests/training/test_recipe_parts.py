@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch.nn import functional
 
+from modeling_relex.precision import any_shape_attention
 from modeling_relex.training import recipes
 from modeling_relex.training.fast_dropout import FastDropout, attention
 from modeling_relex.training.thresholds import best_threshold
@@ -51,3 +52,9 @@ def test_bf16_is_used_only_where_the_cpu_has_it(native, monkeypatch):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
     monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: False)
     assert recipes.hardware_arguments(use_cpu=True)["bf16"] is native
+
+
+def test_cudnn_attention_is_left_out_only_for_a_while():
+    with any_shape_attention():
+        assert not torch.backends.cuda.cudnn_sdp_enabled() and torch.backends.cuda.mem_efficient_sdp_enabled()
+    assert torch.backends.cuda.cudnn_sdp_enabled()

@@ -1,4 +1,4 @@
-"""Adversarial nudges, swapped mentions, and rates that fall with depth."""
+"""Adversarial nudges, swapped mentions, stray words in negatives, and rates that fall with depth."""
 
 import pytest
 import tiny
@@ -7,6 +7,7 @@ import torch
 import modeling_relex as relex
 from modeling_relex.models import MODELS
 from modeling_relex.training import adversary
+from modeling_relex.training.negatives import negative_features
 from modeling_relex.training.swapping import SwappedWindows
 
 
@@ -99,3 +100,13 @@ def test_rates_fall_from_the_top_layer_to_the_embeddings(tmp_path):
     backbone = trainer.model.backbone
     parts = [backbone.embeddings, *backbone.encoder.layer, trainer.model.pairs]
     assert [{rates[id(p)] for p in part.parameters()} for part in parts] == [{0.25}, {0.5}, {1.0}, {3.0}]
+
+
+def test_half_of_the_negatives_get_stray_words_and_none_is_taught_as_an_entity():
+    (_, processor), plain = tiny.build("span-pair"), relex.Document("was and was and was and was and was and was .")
+    features = negative_features(processor, [plain] * 40, tiny.DOCUMENTS, 10_000, seed=0)
+    texts = [processor.tokenizer.decode(feature["input_ids"], skip_special_tokens=True) for feature in features]
+    assert len(texts) == 40 and len(set(texts[::2])) == 1 and len(set(texts[1::2])) > 12
+    assert any("zinc nitrate" in text for text in texts)
+    assert not any(len(feature["span_labels"]) for feature in features)
+    assert len(negative_features(processor, [plain] * 40, tiny.DOCUMENTS, 1, seed=0)) == 1

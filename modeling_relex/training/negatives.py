@@ -1,0 +1,48 @@
+"""Training windows with nothing to extract."""
+
+import random
+import re
+from collections.abc import Iterator, Sequence
+
+from ..document import Document
+from ..processing_base import Feature, RelexProcessor
+
+MOST_STRAYS = 0.8  # the share of a text's words that may be replaced
+MENTION_SHARE = 0.2  # of the strays; the others come from the tokenizer's vocabulary
+
+
+def negative_features(
+    processor: RelexProcessor, documents: Sequence[Document], annotated: Sequence[Document], tokens: float, seed: int
+) -> list[Feature]:
+    """A seeded sample of about `tokens` tokens of the documents. Their annotations are ignored."""
+    features: list[Feature] = []
+    for text in _texts(processor, documents, annotated, random.Random(seed)):
+        for feature in processor.features([text]):
+            if tokens <= 0:
+                return features
+            features.append(feature)
+            tokens -= len(feature["input_ids"])
+    return features
+
+
+def _texts(
+    processor: RelexProcessor, documents: Sequence[Document], annotated: Sequence[Document], chance: random.Random
+) -> Iterator[str]:
+    """Every second text has stray words in the place of some of its own.
+
+    Without them a model keeps quiet only on the negatives' subject, and still marks names and numbers elsewhere.
+    """
+    mentions = [document.text[entity.start : entity.end] for document in annotated for entity in document.entities]
+
+    def stray() -> str:
+        if chance.random() < MENTION_SHARE:
+            return chance.choice(mentions)
+        token = chance.randrange(processor.tokenizer.vocab_size)
+        word = processor.tokenizer.decode([token], skip_special_tokens=True).strip().removeprefix("##")
+        return word.title() if chance.random() < 0.5 else word
+
+    for index, document in enumerate(chance.sample(list(documents), len(documents))):
+        share = MOST_STRAYS * chance.random() * (index % 2)
+        pieces = re.split(r"(\w+)", document.text)
+        pieces[1::2] = [stray() if chance.random() < share else word for word in pieces[1::2]]
+        yield "".join(pieces)
