@@ -26,6 +26,7 @@ class Row:
     mode: str = "strict"
     published: Sequence[float] | None = None
     by_score: bool = False
+    after: str | None = None
 
     @property
     def recipe_path(self) -> Path:

@@ -44,7 +44,8 @@ def run(
         raise typer.BadParameter(f"these tables have no run {only}.")
     missing = False
     for name, row in runs.items():
-        if absent := [path for path in paths_of(row.corpus, "train", data) if not path.exists()]:
+        needed = paths_of(row.corpus, "train", data) + ([output / row.after] if row.after else [])
+        if absent := [path for path in needed if not path.exists()]:
             typer.echo(f"Skipped {name}: {absent[0]} is missing.", err=True)
             missing = True
             continue
@@ -60,6 +61,7 @@ def run_once(row: Row, seed: int, data: Path, folder: Path, **overrides: Any) ->
     commit = subprocess.run(["git", "rev-parse", "--short=12", "HEAD"], cwd=HERE, capture_output=True, text=True)
     options = {"recipe": row.recipe_path, "seed": seed, "symmetric": corpus.get("symmetric", ()), "resume": True}
     train, dev, negatives = (paths_of(row.corpus, split, data) or None for split in ("train", "dev", "negatives"))
+    options["from_model"] = row.after and folder.with_name(row.after) / model.name
     options |= {"negatives": negatives} | ({} if dev else {"holdout": 0})
     relex.train(train, dev, output_dir=model, **options | row.set | overrides)
     test, views = relex.read(data / corpus["test"]), {}

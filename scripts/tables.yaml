@@ -1,5 +1,6 @@
 # What scripts/reproduce.py runs. A row names a file of recipes/, a corpus, and what it changes in the recipe (`set`).
 # It is scored on the test split, in the `view` and `mode` that it names. A table's `every` applies to all its rows.
+# `after` names an earlier row's run, from whose model this one goes on.
 # A corpus without dev data keeps the last step. `by_score` adds a table of dev precision for a row.
 # `published` is entity and relation F1 as the paper prints them. `plot` names the setting that a table sweeps.
 
@@ -52,6 +53,7 @@ tables:
         corpus: conll04-train-dev
         set: {relation_threshold: 0.35}
       - {label: "CoNLL04, MiniLM-L6, taught by roberta-base", recipe: span-pair-student, corpus: conll04-taught}
+      - {label: "The same, then 5 epochs on train alone", recipe: span-pair-graduate, after: span-pair-student_conll04-taught}
       - {label: "MSPT, roberta-base", corpus: mspt, by_score: true}
       - {label: "MSPT, MiniLM-L6", recipe: span-pair-small, corpus: mspt}
       - {label: "MSPT, MiniLM-L6, with SciERC's train texts as negatives", recipe: span-pair-small, corpus: mspt-negatives}

@@ -40,6 +40,9 @@ def data(tmp_path_factory):
 def run_tiny(row, seed, data, output, backbone_folder):
     name = read_recipe(row.recipe_path)["model"]
     backbone = backbone_folder("t5" if "t5" in row.recipe else tiny.BACKBONE_OF[name])
+    if row.after:
+        run_tiny(next(other for other in ROWS if other.run == row.after), seed, data, output, backbone_folder)
+        backbone = None
     options = {"max_steps": 2, "bf16": False} | ({"max_decoding_steps": 20} if name == "bart-ner" else {})
     reproduce.run_once(row, seed, data, output / row.run, backbone=backbone, **options)
     return json.loads((output / row.run / f"seed-{seed}.json").read_text())
@@ -49,7 +52,7 @@ def test_every_row_has_valid_settings_and_every_recipe_a_row():
     assert {row.recipe_path for row in ROWS} == set((HERE / "recipes").iterdir())
     for row in ROWS:
         values = read_recipe(row.recipe_path) | row.set
-        kind, _ = MODELS[values.pop("model")], values.pop("backbone")
+        kind, _ = MODELS[values.pop("model")], values.pop("backbone", None)
         kind.config_class(**sort_settings(values, kind).config)
         assert row.view in PLAN["views"] and row.corpus in PLAN["corpora"]
 
