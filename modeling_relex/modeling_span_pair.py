@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from itertools import product
+from itertools import accumulate, product
 from typing import Any, Self
 
 import torch
@@ -42,22 +42,21 @@ def running_sums(values: Tensor) -> Tensor:
     return functional.pad(values.float().cumsum(1), (0, 0, 1, 0)).flatten(0, 1)
 
 
-def max_table(values: Tensor) -> Tensor:
-    """(levels, windows, units, size): level k holds the maximum over the 2**k units from each unit on."""
-    levels = [values]
-    while (step := 2 ** (len(levels) - 1)) * 2 <= values.size(1):
-        last = levels[-1]
-        levels.append(torch.cat([torch.maximum(last[:, :-step], last[:, step:]), last[:, -step:]], 1))
-    return torch.stack(levels)
+class RangeMax:
+    """Maxima over any ranges of (rows, size) values, in two look-ups. Level k holds those of 2**k rows from each on."""
 
+    def __init__(self, values: Tensor, longest: int) -> None:
+        levels = [values]
+        while (step := 2 ** (len(levels) - 1)) * 2 <= longest:
+            levels.append(torch.maximum(levels[-1][:-step], levels[-1][step:]))
+        self.table = torch.cat(levels)
+        self.firsts = torch.tensor([0, *accumulate(map(len, levels[:-1]))], device=values.device)
 
-def range_max(table: Tensor, window: Tensor, start: Tensor, end: Tensor) -> Tensor:
-    """(ranges, size) maxima over units `start:end`, in two look-ups in a `max_table`. Empty ranges give zeros."""
-    levels, windows, units, _ = table.shape
-    level = ((end - start)[:, None] >= 2 ** torch.arange(1, levels, device=table.device)).sum(1)
-    base, rows = (level * windows + window) * units, table.flatten(0, 2)
-    left, right = take(rows, base + start.clamp(max=units - 1)), take(rows, base + (end - 2**level).clamp(min=0))
-    return torch.maximum(left, right) * (end > start)[:, None]
+    def __call__(self, start: Tensor, end: Tensor) -> Tensor:
+        """(ranges, size) maxima over rows `start:end`. Empty ranges give zeros."""
+        level = ((end - start)[:, None] >= 2 ** torch.arange(1, len(self.firsts), device=start.device)).sum(1)
+        left, right = (take(self.table, (self.firsts[level] + row) * (end > start)) for row in (start, end - 2**level))
+        return torch.maximum(left, right) * (end > start)[:, None]
 
 
 class BiLstm(nn.Module):
@@ -166,11 +165,12 @@ class PairScorer(nn.Module):
         as_head, as_tail = (role.contiguous() for role in self.roles(self.dropout(vectors)).flatten(0, 1).chunk(2, -1))
         read = self.attention and self.attention(states, sentences != IGNORE, self.dropout(vectors), start, end)
         start, end, label, sentence = (part.flatten() for part in (start, end, label, sentences.gather(1, start)))
-        table = max_table(self.between(states))
+        range_max = RangeMax(self.between(states).flatten(0, 1), states.size(1))
 
         def describe(chunk: Tensor) -> Tensor:
             head, tail = (chunk[:, :1] * entities.size(1) + chunk[:, 1:]).unbind(1)
-            pool = range_max(table, chunk[:, 0], end[head].minimum(end[tail]), start[head].maximum(start[tail]))
+            base = chunk[:, 0] * states.size(1)
+            pool = range_max(base + end[head].minimum(end[tail]), base + start[head].maximum(start[tail]))
             gap = (start[tail] - end[head] + 1).clamp(min=0) - (start[head] - end[tail] + 1).clamp(min=0)
             known = self.distances(torch.stack([gap, tail - head, sentence[tail] - sentence[head]], 1))
             known = known + 4 * take(self.type_pairs.weight, label[head] * self.num_types + label[tail])

@@ -15,6 +15,11 @@ corpora:  # paths under --data
     train: [conll04/train.json, conll04/model-labelled.jsonl]
     dev: conll04/dev.json
     test: conll04/test.json
+  conll04-graduated:
+    name: CoNLL04 (after learning from model-labelled news)
+    train: conll04/train.json
+    dev: conll04/dev.json
+    test: conll04/test.json
   conll04-columns:
     name: CoNLL04 (multi-head split)
     train: conll04-columns/train.txt
@@ -53,7 +58,10 @@ tables:
         corpus: conll04-train-dev
         set: {relation_threshold: 0.35}
       - {label: "CoNLL04, MiniLM-L6, taught by roberta-base", recipe: span-pair-student, corpus: conll04-taught}
-      - {label: "The same, then 5 epochs on train alone", recipe: span-pair-graduate, after: span-pair-student_conll04-taught}
+      - label: The same, then 5 epochs on train alone
+        recipe: span-pair-graduate
+        corpus: conll04-graduated
+        after: span-pair-student_conll04-taught
       - {label: "MSPT, roberta-base", corpus: mspt, by_score: true}
       - {label: "MSPT, MiniLM-L6", recipe: span-pair-small, corpus: mspt}
       - {label: "MSPT, MiniLM-L6, with SciERC's train texts as negatives", recipe: span-pair-small, corpus: mspt-negatives}

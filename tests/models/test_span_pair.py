@@ -7,7 +7,7 @@ import torch
 import modeling_relex as relex
 from modeling_relex import modeling_base
 from modeling_relex.modeling_base import signed_bucket
-from modeling_relex.modeling_span_pair import PairAttention, max_table, range_max
+from modeling_relex.modeling_span_pair import PairAttention, RangeMax
 from modeling_relex.models import as_pipeline
 
 ETCHED = relex.Document(
@@ -23,7 +23,8 @@ def test_range_max_equals_slicing_for_every_range(units):
     values = torch.randn(2, units, 3, generator=torch.Generator().manual_seed(0))
     ranges = torch.tensor(list(itertools.product(range(2), range(units + 1), range(units + 1))))
     expected = [values[row, a:b].amax(0) if a < b else torch.zeros(3) for row, a, b in ranges.tolist()]
-    torch.testing.assert_close(range_max(max_table(values), *ranges.unbind(1)), torch.stack(expected))
+    start, end = (ranges[:, :1] * units + ranges[:, 1:]).unbind(1)
+    torch.testing.assert_close(RangeMax(values.flatten(0, 1), units)(start, end), torch.stack(expected))
 
 
 def test_pair_attention_equals_one_softmax_for_each_pair_and_head():
