@@ -58,7 +58,7 @@ def write_abstracts(path):
 
 
 @pytest.fixture
-def placeholders(trained):
+def placeholders(trained, backbone_folder):
     """For each file that the manual takes its reader to have, a function that makes it."""
 
     def annotated(format, documents=tiny.DOCUMENTS):
@@ -77,6 +77,7 @@ def placeholders(trained):
         "tagged.jsonl": annotated("jsonl", [replace(each, relations=()) for each in tiny.DOCUMENTS]),
         "export.json": annotated("label-studio"),
         "predictions.jsonl": predictions,
+        "sentence-transformers/all-MiniLM-L6-v2": lambda path: shutil.copytree(backbone_folder("bert"), path),
         "papers/": write_texts,
         "abstracts.csv": write_abstracts,
     }
