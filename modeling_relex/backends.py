@@ -86,7 +86,10 @@ def use_export(extractor: RelationExtractionPipeline, name: str, required: bool)
         return
     export = record_path and cached_file(name, EXPORT_NAME, _raise_exceptions_for_missing_entries=False)
     if export is None:
-        problem = f"{name} has no ONNX export. Make one with `relex optimize`."
+        remedy = (
+            "Make one with `relex optimize`" if hasattr(extractor.model, "encode_rows") else "bart-ner cannot have one"
+        )
+        problem = f"{name} has no ONNX export. {remedy}."
     elif extractor.device.type != "cpu":
         problem = "The ONNX export runs on the CPU only."
     elif importlib.util.find_spec("onnxruntime") is None:

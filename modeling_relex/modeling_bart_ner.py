@@ -188,11 +188,7 @@ class BartNerPositionForRE(RelexModel):
         given: list[Any] = [None] * len(windows)
         if given_spans is not None:
             given = [[tuple(row) for row in rows if row[0] != IGNORE] for rows in given_spans.tolist()]
-            if 3 * given_spans.size(1) >= self.config.max_decoding_steps:
-                raise RelexError(
-                    f"One window has {given_spans.size(1)} given entities, which is more than bart-ner can write in "
-                    f"max_decoding_steps={self.config.max_decoding_steps}. Use the model span-pair for such text."
-                )
+            self.check_given(given_spans.size(1))
         kind = Grammar if self.config.constrained else FreeGrammar
         grammars = [kind(self.language, *pair) for pair in zip(windows, given, strict=True)]
         step = self._stepper(self.encode(input_ids, attention_mask), use_cache)
@@ -205,8 +201,15 @@ class BartNerPositionForRE(RelexModel):
             )
         for cause, count in (+faults).items():
             self.faults[cause] += count
-            logger.warning("Decoding gave incomplete results: %d %s.", count, cause)
+            logger.warning("Decoding gave incomplete results. %s: %d.", cause[0].upper() + cause[1:], count)
         return Extraction.from_windows(results, input_ids.device)
+
+    def check_given(self, count: int) -> None:
+        if 3 * count >= self.config.max_decoding_steps:
+            raise RelexError(
+                f"One window has {count} given entities, which is more than bart-ner can write in max_decoding_steps="
+                f"{self.config.max_decoding_steps}. Raise that, up to {MAX_POSITIONS}, or use the model span-pair."
+            )
 
     def _distance_bias(self, tables: Tensor, history: Tensor, size: int) -> Tensor:
         """(rows, steps, indices): what each step's `tables` give a pointer for its distance from the last triple's."""

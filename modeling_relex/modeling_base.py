@@ -149,6 +149,9 @@ class RelexModel(SharedModel):
         """For each parameter with a row per label, what each row stands for: how weights carry over to new labels."""
         raise NotImplementedError
 
+    def check_given(self, count: int) -> None:
+        """Refuse a window with more given entities than the model can take."""
+
     def get_input_embeddings(self) -> nn.Embedding:
         return self.backbone.get_input_embeddings()
 

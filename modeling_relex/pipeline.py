@@ -68,7 +68,10 @@ class RelationExtractionPipeline(Pipeline):
 
     def preprocess(self, inputs: Any, given: str | None = None) -> tuple[Layout, list[Feature]]:
         layout = self.processor.layout(inputs)
-        return layout, self.processor.encode(layout, given)
+        features = self.processor.encode(layout, given)
+        if given is not None:
+            self.model.check_given(max((len(feature["given_spans"]) for feature in features), default=0))
+        return layout, features
 
     def _forward(self, batch: dict[str, torch.Tensor], threshold: float | None = None) -> list[Found]:
         with torch.no_grad(), fast_products(self.device):

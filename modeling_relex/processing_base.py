@@ -14,6 +14,7 @@ from transformers import BatchFeature, ProcessorMixin
 from .alignment import Aligner, Units
 from .document import Document, Entity, Relation, RelexError, Span, as_document
 from .merging import Found, Mention, merge_windows, settle_overlaps
+from .punctuation import align_spaced
 from .schema import Schema, learn_schema
 from .sharing import forget_paths
 from .windowing import cut_windows
@@ -113,7 +114,7 @@ class RelexProcessor(ProcessorMixin):
     def layout(self, document: Any) -> Layout:
         """Cut a text, dict or document into units and windows."""
         document = as_document(document)
-        units = self.aligner(document.text)
+        units = align_spaced(self.aligner, document.text, self.learned.spaced_marks)
         room = self.max_length - len(self.aligner.prefix) - len(self.aligner.suffix)
         return Layout(document, units, cut_windows(units, self.learned, min(room, self.learned.window_tokens)))
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from .alignment import Units
 from .document import Document
+from .punctuation import spaced_marks
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Schema:
     window_tokens: int = 64  # the longest text
     window_sentences: int = 1  # a usual text's sentences: the size of a window in a long text
     whole_sentences: int = 1  # a text with no more sentences than this is like a training text, and stays whole
+    spaced_marks: list[str] = field(default_factory=list)  # punctuation that stands alone, as in token-based files
 
     def union(self, other: "Schema") -> "Schema":
         """Both schemes together. Known labels keep their numbers."""
@@ -66,6 +68,7 @@ def learn_schema(documents: Sequence[Document], all_units: Iterable[Units], symm
     schema.type_pairs = sorted(map(list, type_pairs))
     schema.reach = _quantile(reaches, 0.99) if reaches else schema.max_span_width
     schema.links_sentences = bool(sum(crossings) > 0.02 * len(crossings))
+    schema.spaced_marks = spaced_marks(document.text for document in documents)
     schema.window_sentences = _quantile(sentence_counts, 0.85)
     schema.whole_sentences = _quantile(sentence_counts, 0.995)
     return schema

@@ -30,7 +30,7 @@ BANDS = (0.05, 0.3, 0.6, 0.9, 0.99)  # where each band of scores begins
 def run(
     tables: Annotated[list[str], typer.Argument(help=f"Any of: {', '.join(PLAN['tables'])}.")],
     data: Annotated[Path, typer.Option(help="The folder that holds the corpora, laid out as tables.yaml says.")],
-    output: Path = Path("runs"),
+    output: Annotated[Path, typer.Option(help="The folder for models and their results.")] = Path("runs"),
     seeds: Annotated[
         list[int] | None, typer.Option("--seed", help="Repeat for several. By default 1, 2 and 3.")
     ] = None,

@@ -13,6 +13,7 @@ from modeling_relex import examples
 from modeling_relex.alignment import Aligner
 from modeling_relex.merging import Found, merge_windows, settle_overlaps
 from modeling_relex.models import MODELS
+from modeling_relex.punctuation import spaced_marks
 from modeling_relex.reports.coverage import lost_gold
 from modeling_relex.schema import Schema
 from modeling_relex.sentences import sentence_spans
@@ -159,3 +160,31 @@ def test_gold_that_a_model_cannot_express_is_counted_by_cause(name, lost):
     processor = MODELS[name].processor_class(tiny.tokenizer("bert")).fit([document])
     always = {("entities", "with an edge inside a run of letters or digits"): 1}
     assert lost_gold(processor, [document]) == always | {("relations", "from an entity to itself"): 1} | lost
+
+
+@pytest.mark.parametrize(
+    ("raw", "spaced"),
+    [
+        ("Ann Lee, of Gary, Ind., left Dallas.", "Ann Lee , of Gary , Ind. , left Dallas ."),
+        ('The firm\'s chief (Lee) said: "It sold 1,200.5 units." Then it closed!', None),
+        ("She left the U.S.", "She left the U.S."),
+        ("Gary , Ind. , is in the Midwest .", "Gary , Ind. , is in the Midwest ."),
+        ("", ""),
+    ],
+)
+def test_a_model_taught_on_spaced_tokens_reads_ordinary_text_as_such(raw, spaced):
+    if spaced is None:
+        spaced = 'The firm \'s chief ( Lee ) said : " It sold 1,200.5 units . " Then it closed !'
+    tokens = [tiny.annotate("Then , [urea|Material] was dried .")] * 10
+    plain, taught = (tiny.build("span-pair", documents, "roberta")[1] for documents in (tiny.DOCUMENTS, tokens))
+    units, expected = taught.layout(raw).units, plain.layout(spaced).units
+    assert (units.token_ids.tolist(), units.shapes.tolist()) == (expected.token_ids.tolist(), expected.shapes.tolist())
+    untouched = plain.layout(raw).units
+    assert (units.starts.tolist(), units.ends.tolist()) == (untouched.starts.tolist(), untouched.ends.tolist())
+    assert (units.shapes.tolist() == untouched.shapes.tolist()) == (raw == spaced)
+
+
+def test_full_stops_stay_attached_if_training_has_them_so():
+    assert spaced_marks(["Ann , of Gary , left ."] * 20) == ["inner", "stops"]
+    assert spaced_marks(["Ann , of Gary , left .", "Lee , too , left Dallas."] * 20) == ["inner"]
+    assert spaced_marks(["Ann, of Gary, left."] * 20) == []

@@ -21,7 +21,7 @@ def optimize(
     text_column: options.TextColumn = None,
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
-    """Speed up prediction on CPUs with an int8 ONNX encoder, if it costs at most 0.5 relation F1."""
+    """Speed up prediction on CPUs with an int8 ONNX encoder, if it costs at most 0.5 F1."""
     documents = read(
         dev, source_format, encoding=encoding, offsets=offsets, text_column=text_column, skip_invalid=skip_invalid
     )
@@ -38,4 +38,4 @@ def optimize(
     if record["kept"]:
         print(f"Kept the {record['kept']} export in {model}. Prediction on a CPU now uses it.")
     else:
-        print("No export was both faster and within 0.5 relation F1, so none was kept.")
+        print("No export was both faster and within 0.5 F1, so none was kept.")

@@ -67,6 +67,8 @@ def _listing(folder: Path, format: str | None, reading: Reading) -> list[str]:
     """The files to read in and below a folder, in the order of their names, with numbers in theirs by value."""
     names = []
     for root, folders, files in os.walk(folder, onerror=_raise):
+        unfinished = sum(name.startswith(".") and name.endswith(".unfinished") for name in folders)
+        reading.note("Left out predictions that are not finished (resume them first)", unfinished)
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
         reading.note("Skipped links to folders", sum(os.path.islink(os.path.join(root, name)) for name in folders))
         inner = os.path.relpath(root, folder)

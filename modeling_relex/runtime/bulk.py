@@ -111,6 +111,7 @@ class Worker:
 
     def predict(self, records: Iterable[Record], meter: Meter) -> Iterator[Prediction]:
         waiting: deque[Record] = deque()  # the pipeline reads some batches ahead
+        warned = False
 
         def documents() -> Iterator[Document | None]:
             for record in records:
@@ -119,6 +120,14 @@ class Worker:
 
         for document in self.extractor(documents(), given=self.job.given, threshold=self.job.threshold):
             record = waiting.popleft()
+            if (
+                self.job.shard[1] > 1
+                and "id" not in document
+                and not warned
+                and self.job.format not in _NAMED_BY_POSITION
+            ):
+                warned = True
+                meter.say(f"{record.place} has no id. Without ids, joined shards do not show the input's order.")
             self.count(document)
             meter.reach(record.number + 1)
             yield record.number, record.digest, document

@@ -22,7 +22,7 @@ from ..uploading import EXPORT_NAME, RECORD_NAME
 
 logger = logging.getLogger(__name__)
 
-MAX_LOSS = 0.005  # of strict relation F1; of entity F1 for data without relations
+MAX_LOSS = 0.005  # of strict relation F1, and of entity F1
 
 
 def optimize(folder: str | Path, dev: Sequence[Document], threads: int | None = None) -> dict[str, Any]:
@@ -45,7 +45,8 @@ def optimize(folder: str | Path, dev: Sequence[Document], threads: int | None = 
         for kind, path in _exports(extractor.model, Path(scratch)):
             OnnxEncoder(path, torch.get_num_threads()).attach(extractor)
             trial = trials[kind] = _measure(extractor, dev, kind)
-            if trial["seconds"] < trials["torch"]["seconds"] and trials["torch"][key] - trial[key] <= MAX_LOSS:
+            loss = max(trials["torch"][name] - trial[name] for name in ("entity_f1", "relation_f1"))
+            if trial["seconds"] < trials["torch"]["seconds"] and loss <= MAX_LOSS:
                 record = {"kept": kind, "dev_documents": len(dev), "trials": trials}
                 digests = [fingerprint(str(folder)), file_digest(path)]
                 path.replace(folder / EXPORT_NAME)

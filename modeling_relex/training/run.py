@@ -103,7 +103,7 @@ def train(
     if data["dev"]:
         trainer.evaluate()  # the kept weights in full precision: this sets the saved threshold
     if trainer.is_world_process_zero():
-        _finish(trainer, folder, summarize(trainer, start.name, start.backbone, data))
+        _finish(trainer, folder, summarize(trainer, start.name, start.backbone, start.trained is not None, data))
     trainer.accelerator.wait_for_everyone()
     network.source_folder = folder.path.resolve()
     return as_pipeline(network.eval(), processor, network.device)
@@ -219,6 +219,11 @@ def _announce(trainer: RelexTrainer, start: Start, data: Mapping[str, list[Docum
         f"Documents: {counts}. Windows: {len(trainer.train_dataset):,}. "
         f"Labels: {len(config.entity_labels)} of entities, {len(config.relation_labels)} of relations."
     )
+    if start.trained is not None:
+        old = start.trained.model.config
+        known = {*old.entity_labels, *old.relation_labels}
+        new = [label for label in (*config.entity_labels, *config.relation_labels) if label not in known]
+        say(f"New labels: {', '.join(new) or 'none'}.")
     for name in ("train", "dev"):
         if losses := lost_gold(trainer.processing_class, data[name]):
             say(f"Gold in {name} that this model cannot express, and that still counts: {describe_losses(losses)}.")
@@ -256,6 +261,8 @@ def _finish(trainer: RelexTrainer, folder: OutputFolder, summary: dict[str, Any]
             f"Kept step {summary['kept_step']:,}. Strict dev F1: entities {entities:.1f}, relations {relations:.1f}, "
             f"with the relation threshold {trainer.model.config.relation_threshold:g}."
         )
+        if entities == 0:
+            say("The model finds nothing right. Train for longer, or look at the data with `relex check`.")
     say(f"Saved the model in {folder.path}.")
     if trainer.args.push_to_hub:
         say(f"Published it: {trainer.push_to_hub(folder=folder.path).commit_url}")

@@ -9,6 +9,7 @@ from typing import Any
 from .. import __version__
 from ..document import Document
 from ..metrics.scoring import MODES, score
+from ..uploading import SUMMARY_NAME, read_json
 from .settings import config_defaults
 
 _ARGUMENTS = (
@@ -19,17 +20,21 @@ _ARGUMENTS = (
 )
 
 
-def summarize(trainer: Any, model: str, backbone: str, data: Mapping[str, list[Document]]) -> dict[str, Any]:
+def summarize(
+    trainer: Any, model: str, backbone: str, continued: bool, data: Mapping[str, list[Document]]
+) -> dict[str, Any]:
     """Data counts, settings, versions and dev scores, after the trainer's last evaluation."""
     config, state = trainer.model.config, trainer.state
     summary = {
         "model": model,
-        "backbone": None if Path(backbone).exists() else backbone,
+        "backbone": _public_name(backbone),
+        "continued": continued,
         "data": {name: count_labels(documents) for name, documents in data.items() if documents},
         "settings": {
             **{name: getattr(config, name) for name in config_defaults(type(trainer.model))},
             "max_length": trainer.processing_class.max_length,
             **{name: getattr(trainer.args, name) for name in _ARGUMENTS},
+            **({"num_train_epochs": round(state.epoch, 2)} if trainer.args.max_steps > 0 else {}),
         },
         "versions": {"modeling_relex": __version__} | {name: version(name) for name in ("transformers", "torch")},
         "device": trainer.args.device.type,
@@ -41,6 +46,13 @@ def summarize(trainer: Any, model: str, backbone: str, data: Mapping[str, list[D
         scores = {mode: score(trainer.last_predictions, data["dev"], mode, config.symmetric_labels) for mode in MODES}
         summary["dev"] = {mode: {kind: scores[mode][kind] for kind in ("entities", "relations")} for mode in MODES}
     return summary
+
+
+def _public_name(start: str) -> str | None:
+    """The name on the Hub. For a local model that was trained further, that of what it started from."""
+    if not Path(start).exists():
+        return start
+    return read_json(Path(start, SUMMARY_NAME)).get("backbone") if Path(start, SUMMARY_NAME).is_file() else None
 
 
 def count_labels(documents: list[Document]) -> dict[str, Any]:

@@ -166,6 +166,21 @@ def test_a_run_without_one_good_record_spares_the_old_output(predict):
     assert Path("out.jsonl").read_text() == "old" and sorted(os.listdir()) == ["in.jsonl", "out.jsonl"]
 
 
+def test_a_record_with_more_given_entities_than_the_pointer_can_write_is_a_bad_one(predict, trained):
+    save([tiny.DOCUMENTS[0].to_dict(), DRIED.to_dict()])
+    options = ["--given", "entities", "--set", "max_decoding_steps=12"]
+    result = predict("in.jsonl", *options, model=trained("bart-ner"), status=1)
+    assert "in.jsonl, line 1: One window has 4 given entities" in result.err
+    assert [document["id"] for document in parse(result.out)] == ["dried"]
+
+
+def test_shards_without_ids_and_unfinished_shards_are_named(predict, caplog):
+    save([{"text": DRIED.text}] * 4)
+    assert predict("in.jsonl", "--shard", "1/2", "-o", "found/1.jsonl").err.count("has no id") == 1
+    Path("found/.0.jsonl.unfinished").mkdir()
+    assert len(relex.read("found")) == 2 and "not finished" in caplog.text
+
+
 def test_shards_together_equal_one_run(predict):
     save([*RECORDS[:4], "{broken", *RECORDS[4:]])
     whole = parse(predict("in.jsonl", status=1).out)

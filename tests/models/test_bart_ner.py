@@ -167,7 +167,7 @@ def test_reaching_the_limit_is_reported(trained, caplog, monkeypatch):
     monkeypatch.setattr(logging.getLogger("modeling_relex"), "handlers", [])
     extractor = relex.load(trained("bart-ner"), max_decoding_steps=6)
     assert len(extractor(TEXTS[1])["entities"]) == 2
-    assert "1 windows cut short by max_decoding_steps" in caplog.text
+    assert "Windows cut short by max_decoding_steps: 1" in caplog.text
     assert extractor.model.faults == {"windows cut short by max_decoding_steps": 1}
     with pytest.raises(relex.RelexError, match="more than bart-ner can write"):
         extractor(tiny.DOCUMENTS[1], given="entities")
