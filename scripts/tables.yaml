@@ -93,7 +93,7 @@ tables:
       - {label: "CoNLL04, bart-base, no position feature", set: {use_position_feature: false}, published: [84.52, 63.98]}
       - {label: "CoNLL04, t5-small", recipe: bart-ner-t5, published: [28.69, 15.44]}
       - {label: "CoNLL04, t5-small, no position feature", recipe: bart-ner-t5, set: {use_position_feature: false}}
-      - {label: "MSPT, bart-base", corpus: mspt}
+      - {label: "MSPT, bart-base, a shorter recipe without swaps", recipe: bart-ner-short, corpus: mspt}
 
   erpr-ablation-small:
     title: The eRPR ablation on MiniLM-L6, CoNLL04
