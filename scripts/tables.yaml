@@ -26,11 +26,17 @@ corpora:  # paths under --data
     dev: conll04-columns/dev.txt
     test: conll04-columns/test.txt
   mspt: {name: MSPT, train: mspt/train, dev: mspt/dev, test: mspt/test}
+  mspt-train-dev: {name: MSPT (learning from train plus dev), train: [mspt/train, mspt/dev], test: mspt/test}
   mspt-negatives: {name: MSPT, train: mspt/train, dev: mspt/dev, test: mspt/test, negatives: scierc/train.json}
   scierc:
     name: SciERC
     train: scierc/train.json
     dev: scierc/dev.json
+    test: scierc/test.json
+    symmetric: [COMPARE, CONJUNCTION]
+  scierc-train-dev:
+    name: SciERC (learning from train plus dev)
+    train: [scierc/train.json, scierc/dev.json]
     test: scierc/test.json
     symmetric: [COMPARE, CONJUNCTION]
   ace05: {name: ACE05, train: ace05/train.json, dev: ace05/dev.json, test: ace05/test.json}  # DyGIE files
@@ -63,9 +69,11 @@ tables:
         corpus: conll04-graduated
         after: span-pair-student_conll04-taught
       - {label: "MSPT, roberta-base", corpus: mspt, by_score: true}
+      - {label: "MSPT, roberta-base, on train plus dev", corpus: mspt-train-dev, set: {relation_threshold: 0.52}}
       - {label: "MSPT, MiniLM-L6", recipe: span-pair-small, corpus: mspt}
       - {label: "MSPT, MiniLM-L6, with SciERC's train texts as negatives", recipe: span-pair-small, corpus: mspt-negatives}
       - {label: "SciERC, roberta-base", corpus: scierc}
+      - {label: "SciERC, roberta-base, on train plus dev", corpus: scierc-train-dev, set: {relation_threshold: 0.6}}
 
   negatives:
     title: What MSPT models on MiniLM-L6 find in text of other kinds
