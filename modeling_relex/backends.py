@@ -14,6 +14,7 @@ from torch import Tensor
 from transformers.utils import cached_file
 
 from .document import RelexError
+from .modeling_base import EncoderModel
 from .pipeline import RelationExtractionPipeline
 from .uploading import EXPORT_NAME, RECORD_NAME, read_json
 
@@ -86,9 +87,8 @@ def use_export(extractor: RelationExtractionPipeline, name: str, required: bool)
         return
     export = record_path and cached_file(name, EXPORT_NAME, _raise_exceptions_for_missing_entries=False)
     if export is None:
-        remedy = (
-            "Make one with `relex optimize`" if hasattr(extractor.model, "encode_rows") else "bart-ner cannot have one"
-        )
+        possible = isinstance(extractor.model, EncoderModel)
+        remedy = "Make one with `relex optimize`" if possible else "bart-ner cannot have one"
         problem = f"{name} has no ONNX export. {remedy}."
     elif extractor.device.type != "cpu":
         problem = "The ONNX export runs on the CPU only."

@@ -1,13 +1,17 @@
-"""Write outputs so that a failure or a kill never leaves half of one in place."""
+"""Write outputs so that a failure or a kill never leaves half of one in place, and the run can be resumed."""
 
+import json
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from .document import RelexError
+
+UNFINISHED = ".unfinished"  # ends the name of the hidden folder in which an output is being predicted
 
 
 def check_free(path: str | os.PathLike[str], overwrite: bool = False) -> None:
@@ -38,6 +42,18 @@ def atomic_path(path: str | os.PathLike[str], overwrite: bool = False) -> Iterat
             check_free(path, overwrite)  # another process may have been faster
         for source, destination in list(_moves(staged, target)):
             source.replace(destination)
+
+
+def note_run(path: Path, description: dict[str, Any]) -> None:
+    """Write down what a run is, so that only the same run resumes it."""
+    with atomic_path(path, overwrite=True) as staged:
+        staged.write_text(json.dumps(description, default=str), encoding="utf-8")
+
+
+def run_changes(path: Path, description: dict[str, Any]) -> str:
+    """The keys in which a description differs from the one that `note_run` wrote, as a list in words."""
+    before, now = json.loads(path.read_bytes()), json.loads(json.dumps(description, default=str))
+    return ", ".join(key for key in before | now if before.get(key) != now.get(key))
 
 
 def _moves(staged: Path, target: Path) -> Iterator[tuple[Path, Path]]:

@@ -118,7 +118,7 @@ class PairAttention(nn.Module):
         keys, values = self.keys_and_values(states).unflatten(2, (2, ATTENTION_HEADS, -1)).permute(2, 0, 3, 1, 4)
         queries = self.queries(vectors).unflatten(2, (2, ATTENTION_HEADS, -1)).permute(2, 0, 3, 1, 4)
         steps = torch.arange(states.size(1), device=states.device)
-        distances = (steps - end[..., None] + 1).clamp(min=0) - (start[..., None] - steps).clamp(min=0)
+        distances = _gap(start[..., None], end[..., None], steps, steps + 1)
         places = take(8 * self.places.weight, signed_bucket(distances)).unflatten(3, (2, -1)).permute(3, 0, 4, 1, 2)
         logits = queries @ keys.mT * keys.size(-1) ** -0.5 + places  # (roles, windows, heads, entities, units)
         as_head, as_tail = logits.masked_fill(~real[:, None, None], -1e4).contiguous().flatten(1, 3)
@@ -167,11 +167,8 @@ class PairScorer(nn.Module):
         start, end, label, sentence = (part.flatten() for part in (start, end, label, sentences.gather(1, start)))
         range_max = RangeMax(self.between(states).flatten(0, 1), states.size(1))
 
-        def describe(chunk: Tensor) -> Tensor:
-            head, tail = (chunk[:, :1] * entities.size(1) + chunk[:, 1:]).unbind(1)
-            base = chunk[:, 0] * states.size(1)
-            pool = range_max(base + end[head].minimum(end[tail]), base + start[head].maximum(start[tail]))
-            gap = (start[tail] - end[head] + 1).clamp(min=0) - (start[head] - end[tail] + 1).clamp(min=0)
+        def describe(chunk: Tensor, head: Tensor, tail: Tensor, pool: Tensor) -> Tensor:
+            gap = _gap(start[head], end[head], start[tail], end[tail])
             known = self.distances(torch.stack([gap, tail - head, sentence[tail] - sentence[head]], 1))
             known = known + 4 * take(self.type_pairs.weight, label[head] * self.num_types + label[tail])
             (h_sum, h_product), (t_sum, t_product) = take(as_head, head).chunk(2, 1), take(as_tail, tail).chunk(2, 1)
@@ -180,12 +177,20 @@ class PairScorer(nn.Module):
             return self.dropout(functional.gelu(hidden if read is None else hidden + read(chunk)))
 
         def score(chunk: Tensor) -> Tensor:
-            readings = [self.classifier(describe(chunk))]
+            head, tail = (chunk[:, :1] * entities.size(1) + chunk[:, 1:]).unbind(1)
+            base = chunk[:, 0] * states.size(1)
+            pool = range_max(base + end[head].minimum(end[tail]), base + start[head].maximum(start[tail]))
+            readings = [self.classifier(describe(chunk, head, tail, pool))]
             if self.inverse is not None:
-                readings.append(self.inverse(describe(chunk[:, [0, 2, 1]])))
+                readings.append(self.inverse(describe(chunk[:, [0, 2, 1]], tail, head, pool)))
             return torch.stack(readings, 1)
 
         return in_chunks(score, pairs).float()
+
+
+def _gap(start: Tensor, end: Tensor, other_start: Tensor, other_end: Tensor) -> Tensor:
+    """How far the other span lies to the right: 1 for the next unit, -1 for the one before, and 0 if they overlap."""
+    return (other_start - end + 1).clamp(min=0) - (start - other_end + 1).clamp(min=0)
 
 
 def _span_states(states: Tensor, start: Tensor, end: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..document import Document, RelexError
+from ..files import UNFINISHED
 from . import brat, json_records, jsonl, parquet, text
 from .draft import Draft
 from .fields import typed
@@ -67,7 +68,7 @@ def _listing(folder: Path, format: str | None, reading: Reading) -> list[str]:
     """The files to read in and below a folder, in the order of their names, with numbers in theirs by value."""
     names = []
     for root, folders, files in os.walk(folder, onerror=_raise):
-        unfinished = sum(name.startswith(".") and name.endswith(".unfinished") for name in folders)
+        unfinished = sum(name.startswith(".") and name.endswith(UNFINISHED) for name in folders)
         reading.note("Left out predictions that are not finished (resume them first)", unfinished)
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
         reading.note("Skipped links to folders", sum(os.path.islink(os.path.join(root, name)) for name in folders))

@@ -15,7 +15,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ..document import RelexError
-from ..files import atomic_path
+from ..files import UNFINISHED, note_run, run_changes
 from ..formats import jsonl
 from .bulk_input import Record
 
@@ -28,7 +28,7 @@ class Journal:
     def __init__(self, output: Path, rank: int = 0) -> None:
         self.output, self.rank = output, rank
         target = output.resolve()
-        self.folder = target.parent / f".{target.name}.unfinished"
+        self.folder = target.parent / f".{target.name}{UNFINISHED}"
         self._run, self._part = self.folder / "run.json", self.folder / f"part-{rank}"
         self._replace = self.folder / "replace-output"
 
@@ -61,16 +61,14 @@ class Journal:
         """Forget any earlier run, and note what this one is."""
         for path in (self._run, self._replace, *self.folder.glob("part-*")):
             path.unlink(missing_ok=True)
-        with atomic_path(self._run) as path:
-            path.write_text(json.dumps(description), encoding="utf-8")
+        note_run(self._run, description)
 
     def check_same_run(self, description: dict[str, Any]) -> None:
         """Refuse to add to the predictions of another model, other options or other input."""
         if not self.exists:
             raise RelexError(f"Process {self.rank} cannot see {self.folder}. Put the output on a shared file system.")
-        before, now = json.loads(self._run.read_bytes()), json.loads(json.dumps(description))
-        if changed := [key for key in now if before.get(key) != now[key]]:
-            raise self._changed(", ".join(changed))
+        if changed := run_changes(self._run, description):
+            raise self._changed(changed)
 
     def skip_done(self, records: Iterator[Record]) -> Iterator[Prediction]:
         """Take from `records` those that are predicted already, and yield their predictions.

@@ -16,7 +16,8 @@ def negative_features(
 ) -> list[Feature]:
     """A seeded sample of about `tokens` tokens of the documents. Their annotations are ignored."""
     features: list[Feature] = []
-    for text in _texts(processor, documents, annotated, random.Random(seed)):
+    mentions = [document.text[entity.start : entity.end] for document in annotated for entity in document.entities]
+    for text in _texts(processor, documents, mentions, random.Random(seed)):
         for feature in processor.features([text]):
             if tokens <= 0:
                 return features
@@ -26,13 +27,12 @@ def negative_features(
 
 
 def _texts(
-    processor: RelexProcessor, documents: Sequence[Document], annotated: Sequence[Document], chance: random.Random
+    processor: RelexProcessor, documents: Sequence[Document], mentions: Sequence[str], chance: random.Random
 ) -> Iterator[str]:
     """Every second text has stray words in the place of some of its own.
 
     Without them a model keeps quiet only on the negatives' subject, and still marks names and numbers elsewhere.
     """
-    mentions = [document.text[entity.start : entity.end] for document in annotated for entity in document.entities]
 
     def stray() -> str:
         if chance.random() < MENTION_SHARE:

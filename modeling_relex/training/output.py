@@ -1,6 +1,5 @@
 """The output folder. Checkpoints live in a sub-folder, and a finished model takes its place only when it is whole."""
 
-import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..document import RelexError
-from ..files import atomic_path
+from ..files import note_run, run_changes
 from ..uploading import DERIVED, REQUIRED, WEIGHTS, files_in, read_json
 
 
@@ -34,21 +33,18 @@ class OutputFolder:
 
     def check_same_run(self, description: dict[str, Any]) -> None:
         """Refuse to resume with other data or settings."""
-        if self.resuming:
-            before, now = read_json(self.record), json.loads(json.dumps(description, default=str))
-            if changed := sorted(key for key in before | now if before.get(key) != now.get(key)):
-                raise RelexError(
-                    f"The run in {self.path} was started with a different {', '.join(changed)}. Resume it with the "
-                    "same command, or start again with --overwrite and without --resume."
-                )
+        if self.resuming and (changed := run_changes(self.record, description)):
+            raise RelexError(
+                f"The run in {self.path} was started with a different {changed}. Resume it with the same command, or "
+                "start again with --overwrite and without --resume."
+            )
 
     def begin(self, description: dict[str, Any]) -> None:
         """Remove what cannot be resumed from, and note what this run is."""
         for folder in self.checkpoints.glob("checkpoint-*"):
             if not (self.resuming and _is_whole(folder)):
                 shutil.rmtree(folder)
-        with atomic_path(self.record, overwrite=True) as path:
-            path.write_text(json.dumps(description, default=str), encoding="utf-8")
+        note_run(self.record, description)
 
     def last_checkpoint(self) -> str | None:
         """The newest whole checkpoint."""

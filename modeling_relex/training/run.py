@@ -197,8 +197,10 @@ def _trainer(
         arguments = RelexTrainingArguments(str(folder.checkpoints), **recipes.override(values, chosen.arguments))
     except (ValueError, TypeError) as error:
         raise RelexError(f"The training settings do not fit together: {error}") from error
-    tokens = sum(len(feature["input_ids"]) for feature in features) * (DATA_DEFAULTS | chosen.data)["negative_share"]
-    features += negative_features(processor, data["negatives"], data["train"], tokens, arguments.seed)
+    if data["negatives"]:
+        share = (DATA_DEFAULTS | chosen.data)["negative_share"]
+        tokens = share * sum(len(feature["input_ids"]) for feature in features)
+        features += negative_features(processor, data["negatives"], data["train"], tokens, arguments.seed)
     return RelexTrainer(
         network,
         arguments,

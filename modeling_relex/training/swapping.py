@@ -26,10 +26,11 @@ class SwappedWindows(TrainerCallback):
         self.epoch = torch.zeros((), dtype=torch.long).share_memory_()  # persistent workers see it change
         self.features = [{key: np.asarray(value) for key, value in feature.items()} for feature in features]
         self.gold = [processor._read_targets(feature) for feature in self.features]
+        self.alone = [_alone(gold, feature) for gold, feature in zip(self.gold, self.features, strict=True)]
         self.pool: dict[int, list[list[Unit]]] = defaultdict(list)
-        for feature, gold in zip(self.features, self.gold, strict=True):
+        for feature, mentions in zip(self.features, self.alone, strict=True):
             units = _units(feature)
-            for start, end, label in _alone(gold, feature):
+            for start, end, label in mentions:
                 self.pool[label].append(units[start:end])
 
     def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
@@ -42,7 +43,7 @@ class SwappedWindows(TrainerCallback):
         feature, gold = self.features[index], self.gold[index]
         chance = random.Random(f"{self.seed} {int(self.epoch)} {index}")
         groups = [[unit] for unit in _units(feature)]  # what stands in the place of each unit
-        for start, end, label in _alone(gold, feature):
+        for start, end, label in self.alone[index]:
             if chance.random() < self.share:
                 groups[start:end] = [chance.choice(self.pool[label]), *[[]] * (end - start - 1)]
         counts = [len(group) for group in groups]
