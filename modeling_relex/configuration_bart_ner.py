@@ -23,10 +23,13 @@ class BartNerConfig(RelexConfig):
         use_distances: Add to a pointer's score a term for its distance from the last pointers. Not in the paper.
         tagging_weight: The weight of a training loss that tags entities' edges on the encoder's states. Not in the
             paper.
+        pairing_weight: The weight of a training loss that classifies pairs of entities on the encoder's states. Not in
+            the paper.
         max_decoding_steps: Where decoding of a window stops, with a warning, if it has not ended.
     """
 
     model_type = "relex-bart-ner"
+    keys_to_ignore_at_inference = ["logits"]  # they are ragged on two axes, and a Trainer joins batches on one
 
     relation_threshold: float = 0.0
     use_position_feature: bool = True
@@ -38,6 +41,7 @@ class BartNerConfig(RelexConfig):
     feed_encoder_states: bool = False
     use_distances: bool = False
     tagging_weight: float = 0.0
+    pairing_weight: float = 0.0
     max_decoding_steps: int = 768
     head_dropout: float = 0.1
 

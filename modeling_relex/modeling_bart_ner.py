@@ -19,6 +19,7 @@ from .merging import Found
 from .modeling_base import SIGNED_BUCKETS, Extraction, RelexModel, RelexOutput, signed_bucket
 from .pointer_decoding import Hypothesis, Step, search
 from .pointer_grammar import END, FreeGrammar, Grammar
+from .pointer_pairs import PairLoss
 from .processing_bart_ner import BartNerProcessor, language_of
 from .processing_base import IGNORE
 
@@ -57,6 +58,7 @@ class BartNerPositionForRE(RelexModel):
             self.position_mixer = nn.Linear(size + config.position_feature_size, size)
         self.distances = nn.Linear(size, 3 * SIGNED_BUCKETS) if config.use_distances else None
         self.tagger = nn.Linear(size, 2 * self.num_entity_labels) if config.tagging_weight > 0 else None
+        self.pairs = PairLoss(self.language, size, config.head_dropout) if config.pairing_weight > 0 else None
         parameters = inspect.signature(self.backbone.get_decoder().forward).parameters
         self._cache_argument = "cache" if "cache" in parameters else "past_key_values"
         self.post_init()
@@ -93,7 +95,12 @@ class BartNerPositionForRE(RelexModel):
         relations = self.config.relation_labels or [None]
         types = ["end", *((0, name) for name in self.config.entity_labels), *((1, name) for name in relations)]
         edges = [(name, side) for name in self.config.entity_labels for side in (0, 1)]
-        return {"label_embeddings": types, "position_feature": [*types, *range(MAX_POSITIONS)], "tagger": edges}
+        return {
+            "label_embeddings": types,
+            "position_feature": [*types, *range(MAX_POSITIONS)],
+            "tagger": edges,
+            "pairs.classifier": relations,
+        }
 
     def forward(
         self,
@@ -120,6 +127,8 @@ class BartNerPositionForRE(RelexModel):
         if self.tagger is not None:
             usable = ~hidden[:, self.language.first_position :]
             loss = loss + self.config.tagging_weight * self._tagging_loss(self.tagger, memory.states, labels, usable)
+        if self.pairs is not None:
+            loss = loss + self.config.pairing_weight * self.pairs(memory.states, labels)
         return RelexOutput(loss=loss / len(input_ids), logits=logits)
 
     def _tagging_loss(self, tagger: nn.Module, states: Tensor, labels: Tensor, usable: Tensor) -> Tensor:
@@ -188,7 +197,7 @@ class BartNerPositionForRE(RelexModel):
         given: list[Any] = [None] * len(windows)
         if given_spans is not None:
             given = [[tuple(row) for row in rows if row[0] != IGNORE] for rows in given_spans.tolist()]
-            self.check_given(given_spans.size(1))
+            self.check_given_count(given_spans.size(1))
         kind = Grammar if self.config.constrained else FreeGrammar
         grammars = [kind(self.language, *pair) for pair in zip(windows, given, strict=True)]
         step = self._stepper(self.encode(input_ids, attention_mask), use_cache)
@@ -204,7 +213,7 @@ class BartNerPositionForRE(RelexModel):
             logger.warning("Decoding gave incomplete results. %s: %d.", cause[0].upper() + cause[1:], count)
         return Extraction.from_windows(results, input_ids.device)
 
-    def check_given(self, count: int) -> None:
+    def check_given_count(self, count: int) -> None:
         if 3 * count >= self.config.max_decoding_steps:
             raise RelexError(
                 f"One window has {count} given entities, which is more than bart-ner can write in max_decoding_steps="

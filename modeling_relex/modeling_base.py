@@ -149,7 +149,7 @@ class RelexModel(SharedModel):
         """For each parameter with a row per label, what each row stands for: how weights carry over to new labels."""
         raise NotImplementedError
 
-    def check_given(self, count: int) -> None:
+    def check_given_count(self, count: int) -> None:
         """Refuse a window with more given entities than the model can take."""
 
     def get_input_embeddings(self) -> nn.Embedding:

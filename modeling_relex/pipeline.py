@@ -70,7 +70,7 @@ class RelationExtractionPipeline(Pipeline):
         layout = self.processor.layout(inputs)
         features = self.processor.encode(layout, given)
         if given is not None:
-            self.model.check_given(max((len(feature["given_spans"]) for feature in features), default=0))
+            self.model.check_given_count(max((len(feature["given_spans"]) for feature in features), default=0))
         return layout, features
 
     def _forward(self, batch: dict[str, torch.Tensor], threshold: float | None = None) -> list[Found]:

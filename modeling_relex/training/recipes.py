@@ -31,16 +31,16 @@ def default_arguments(model: str, backbone: Any, features: Sequence[Feature]) ->
     processes = int(os.environ.get("WORLD_SIZE", "1"))
     step_tokens = max(STEP_TOKENS, tokens / MAX_EPOCH_STEPS)
     batch_size = max(1, round(step_tokens * len(features) / tokens / processes))
-    # Less data needs more passes, but not as many steps.
-    effort = {"span-pair": (156, 240), "bart-ner": (220, 220)}.get(model, (130, 200))[is_small(backbone)]
-    epochs = min(60, max(4, round(effort / math.sqrt(tokens / STEP_TOKENS))))
+    small, t5 = is_small(backbone), "t5" in backbone.model_type
     # Each token's part of the nudge is the same in long and short windows. Deep encoders bear less of it.
-    nudge = round((0.05 if is_small(backbone) else 0.02) * math.sqrt(tokens / len(features)), 1)
-    own: dict[str, dict[str, Any]] = {
-        "span-pair": {"lowest_rate_share": 0.25, "nudge_size": nudge},
-        "bart-ner": {"head_learning_rate": 5e-4, "swap_share": 0.3},
-    }
-    gain = 6 if "t5" in backbone.model_type else {"span-pair": 1.8, "bart-ner": 2}.get(model, 1)
+    nudge = round((0.05 if small else 0.02) * math.sqrt(tokens / len(features)), 1)
+    # For each model: its effort, the factor on its backbone's rate, and arguments of its own.
+    effort, gain, own = {
+        "span-pair": (240 if small else 156, 1.8, {"lowest_rate_share": 0.25, "nudge_size": nudge}),
+        "bart-ner": (360 if small else 240, 6 if t5 else 1.5, {"head_learning_rate": 5e-4, "swap_share": 0.3}),
+    }.get(model, (200 if small else 130, 1, {}))
+    # Less data needs more passes, but not as many steps.
+    epochs = min(60, max(4, round(effort / math.sqrt(tokens / STEP_TOKENS))))
     return {
         "per_device_train_batch_size": batch_size,
         "num_train_epochs": epochs,
@@ -50,32 +50,25 @@ def default_arguments(model: str, backbone: Any, features: Sequence[Feature]) ->
         "weight_decay": 0.01,
         "freeze_embeddings": True,
         "frozen_layers": default_frozen_layers(model, backbone),
-        # An encoder-decoder cannot take packed rows, so it is given windows of like length.
-        "train_sampling_strategy": "group_by_length" if backbone.is_encoder_decoder else "random",
         "remove_unused_columns": False,
         "report_to": "none",
         "disable_tqdm": True,
         "logging_steps": 1 / EVALUATIONS,
         "save_steps": 1 / EVALUATIONS,
         "save_total_limit": 2,
-    } | own.get(model, {})
+    } | own
 
 
 def evaluation_arguments() -> dict[str, Any]:
     """What is added when there is dev data."""
-    return {
-        "eval_strategy": "steps",
-        "eval_steps": 1 / EVALUATIONS,
-        "load_best_model_at_end": True,
-        "metric_for_best_model": "rank",
-    }
+    return {"eval_strategy": "steps", "eval_steps": 1 / EVALUATIONS, "load_best_model_at_end": True}
 
 
 def hardware_arguments(use_cpu: bool) -> dict[str, Any]:
     """The device, and bf16 only where the hardware computes in it."""
     if not use_cpu and torch.accelerator.is_available():
         return {"bf16": torch.cuda.is_available() and has_native_bf16("cuda")}
-    return {"use_cpu": True, "bf16": has_native_bf16("cpu"), "dataloader_pin_memory": False}
+    return {"use_cpu": True, "bf16": has_native_bf16("cpu")}
 
 
 def default_config(model: str, backbone: Any, processor: Any, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -85,7 +78,8 @@ def default_config(model: str, backbone: Any, processor: Any, arguments: dict[st
     shapes only if its tokenizer has lost the letter case.
     """
     if model == "bart-ner":
-        return {"feed_encoder_states": True, "normalize_states": True, "use_distances": True, "tagging_weight": 1.0}
+        losses = {"tagging_weight": 1.0, "pairing_weight": 2.0}
+        return {"feed_encoder_states": True, "normalize_states": True, "use_distances": True} | losses
     if model == "span-pair":
         frozen = arguments.get("frozen_layers", default_frozen_layers(model, backbone))
         shapes = not frozen or processor.aligner.loses_case

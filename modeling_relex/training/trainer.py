@@ -212,7 +212,7 @@ class RelexTrainer(PublishingTrainer):
         return metrics
 
     def predict(self, test_dataset: Iterable[Any], ignore_keys: Any = None, metric_key_prefix: str = "test") -> Any:
-        """The predicted documents, with their scores if any input is annotated. Features give logits and the loss."""
+        """The predicted documents, with their scores if any input is annotated. Features go to the plain Trainer."""
         rows = _rows(test_dataset)
         if _are_features(rows):
             return super().predict(rows, ignore_keys, metric_key_prefix)

@@ -9,6 +9,7 @@ normalize_states: false
 feed_encoder_states: false
 use_distances: false
 tagging_weight: 0.0
+pairing_weight: 0.0
 swap_share: 0.0
 freeze_embeddings: false
 relation_threshold: 0.0

@@ -1,6 +1,8 @@
-# bart-ner on dense paragraphs in about an hour of one CPU core: fewer epochs than the default, and no swaps.
+# bart-ner on dense paragraphs in about an hour of one CPU core: fewer epochs than the default, less padding, no swaps
+# and no pair loss.
 model: bart-ner
 backbone: facebook/bart-base
 num_train_epochs: 8
-learning_rate: 7.5e-5
+train_sampling_strategy: group_by_length
 swap_share: 0.0
+pairing_weight: 0.0

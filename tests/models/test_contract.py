@@ -96,6 +96,15 @@ def test_gradient_accumulation_does_not_scale_the_loss(name, tmp_path):
     assert (whole - accumulated).norm() < 1e-3 * whole.norm()
 
 
+def test_a_plain_trainer_predicts_batches_of_different_lengths(name, tmp_path):
+    model, processor = tiny.build(name)
+    arguments = TrainingArguments(tmp_path, per_device_eval_batch_size=1, use_cpu=True, report_to="none")
+    features = processor.features(tiny.DOCUMENTS)
+    found = Trainer(model, arguments, data_collator=processor.collate).predict(features)
+    losses = [model.eval()(**processor.collate([feature])).loss.item() for feature in features]
+    assert found.metrics["test_loss"] == pytest.approx(sum(losses) / len(losses), rel=1e-4)
+
+
 def test_any_text_gives_one_result_tied_to_its_characters(name, trained):
     results = relex.load(trained(name))(ODD_TEXTS)
     assert [result["text"] for result in results] == ODD_TEXTS
