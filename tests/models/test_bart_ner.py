@@ -12,6 +12,7 @@ from modeling_relex.merging import Found, settle_overlaps
 from modeling_relex.models import as_pipeline
 from modeling_relex.pointer_decoding import search
 from modeling_relex.pointer_grammar import END, Grammar, Language
+from modeling_relex.pointer_pairs import PairLoss
 
 TEXTS = [document.text for document in tiny.DOCUMENTS]
 
@@ -61,6 +62,37 @@ def test_the_config_alone_is_the_papers_model_but_normalises_t5():
     configs = [relex.BartNerConfig(backbone_config={"model_type": name}) for name in ("bart", "t5")]
     assert [config.normalize_states for config in configs] == [False, True]
     assert not (configs[0].feed_encoder_states or configs[0].use_distances or configs[0].tagging_weight)
+    assert not configs[0].pairing_weight
+
+
+def test_the_pair_loss_reads_links_between_first_tokens():
+    language = Language(np.ones((2, 2, 2), bool), nested=True)
+    outer, inner, last = (1, 4, 0), (1, 2, 1), (6, 7, 1)
+    gold = Found(dict.fromkeys([outer, inner, last], 1.0), {(last, outer, 1): 1.0, (inner, last, 0): 1.0})
+    labels = torch.tensor([[END, *[-100] * 15], language.write(gold, one_token_units(8))])
+    loss = PairLoss(language, 4, 0.0)
+    opens, links = loss.targets(labels, 8)
+    assert opens.nonzero().tolist() == [[1, 1], [1, 6]]
+    assert links.tolist() == [[[-100] * 3] * 2, [[0, 1, 0], [1, 0, 1]]]
+    with torch.no_grad():
+        loss.classifier.weight.zero_()
+        loss.classifier.bias.copy_(torch.tensor([4.0, 1.0]))  # logits of 1 and -2, for each of the four pairs
+    expected = -functional.logsigmoid(torch.tensor([1.0, -1, -1, -1, -2, 2, 2, 2])).sum()
+    torch.testing.assert_close(loss(torch.randn(2, 8, 4), labels), expected)
+    assert loss(torch.randn(1, 8, 4), labels[:1]) == 0
+
+
+def test_the_pair_loss_adds_to_the_loss_and_changes_no_prediction():
+    model, processor = tiny.build("bart-ner", pairing_weight=1.0)
+    batch = processor.collate(processor.features(tiny.DOCUMENTS))
+    once = model(**batch)
+    model.config.pairing_weight = 3.0
+    thrice = model(**batch)
+    model.pairs = None
+    never = model(**batch)
+    assert once.loss > never.loss
+    torch.testing.assert_close(thrice.loss - never.loss, 3 * (once.loss - never.loss))
+    assert torch.equal(once.logits, never.logits)
 
 
 def test_a_label_starts_as_the_mean_of_its_name():
