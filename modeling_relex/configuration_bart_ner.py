@@ -23,8 +23,10 @@ class BartNerConfig(RelexConfig):
         use_distances: Add to a pointer's score a term for its distance from the last pointers. Not in the paper.
         tagging_weight: The weight of a training loss that tags entities' edges on the encoder's states. Not in the
             paper.
-        pairing_weight: The weight of a training loss that classifies pairs of entities on the encoder's states. Not in
-            the paper.
+        pairing_weight: The loss weight of a classifier of entity pairs on the encoder's states. With 0 there is none.
+            Not in the paper.
+        use_pair_vote: Let that classifier add relations between the decoder's entities, and give half of each
+            relation's score.
         max_decoding_steps: Where decoding of a window stops, with a warning, if it has not ended.
     """
 
@@ -42,6 +44,7 @@ class BartNerConfig(RelexConfig):
     use_distances: bool = False
     tagging_weight: float = 0.0
     pairing_weight: float = 0.0
+    use_pair_vote: bool = True
     max_decoding_steps: int = 768
     head_dropout: float = 0.1
 

@@ -19,7 +19,7 @@ from .merging import Found
 from .modeling_base import SIGNED_BUCKETS, Extraction, RelexModel, RelexOutput, signed_bucket
 from .pointer_decoding import Hypothesis, Step, search
 from .pointer_grammar import END, FreeGrammar, Grammar
-from .pointer_pairs import PairLoss
+from .pointer_pairs import PairClassifier
 from .processing_bart_ner import BartNerProcessor, language_of
 from .processing_base import IGNORE
 
@@ -58,7 +58,7 @@ class BartNerPositionForRE(RelexModel):
             self.position_mixer = nn.Linear(size + config.position_feature_size, size)
         self.distances = nn.Linear(size, 3 * SIGNED_BUCKETS) if config.use_distances else None
         self.tagger = nn.Linear(size, 2 * self.num_entity_labels) if config.tagging_weight > 0 else None
-        self.pairs = PairLoss(self.language, size, config.head_dropout) if config.pairing_weight > 0 else None
+        self.pairs = PairClassifier(self.language, size, config.head_dropout) if config.pairing_weight > 0 else None
         parameters = inspect.signature(self.backbone.get_decoder().forward).parameters
         self._cache_argument = "cache" if "cache" in parameters else "past_key_values"
         self.post_init()
@@ -128,7 +128,7 @@ class BartNerPositionForRE(RelexModel):
             usable = ~hidden[:, self.language.first_position :]
             loss = loss + self.config.tagging_weight * self._tagging_loss(self.tagger, memory.states, labels, usable)
         if self.pairs is not None:
-            loss = loss + self.config.pairing_weight * self.pairs(memory.states, labels)
+            loss = loss + self.config.pairing_weight * self.pairs.loss(memory.states, labels)
         return RelexOutput(loss=loss / len(input_ids), logits=logits)
 
     def _tagging_loss(self, tagger: nn.Module, states: Tensor, labels: Tensor, usable: Tensor) -> Tensor:
@@ -191,7 +191,7 @@ class BartNerPositionForRE(RelexModel):
         threshold: float | None = None,
         use_cache: bool = True,
     ) -> Extraction:
-        """Decode entities and relations. Each one's score is the probability of its triple, given what came before."""
+        """Decode entities and relations. The decoder's score is a triple's probability, given what came before."""
         threshold = self.config.relation_threshold if threshold is None else threshold
         windows = [rows[rows[:, 0] != IGNORE] for rows in units.cpu().numpy()]
         given: list[Any] = [None] * len(windows)
@@ -200,18 +200,23 @@ class BartNerPositionForRE(RelexModel):
             self.check_given_count(given_spans.size(1))
         kind = Grammar if self.config.constrained else FreeGrammar
         grammars = [kind(self.language, *pair) for pair in zip(windows, given, strict=True)]
-        step = self._stepper(self.encode(input_ids, attention_mask), use_cache)
-        results, faults = [], Counter[str]()
+        memory = self.encode(input_ids, attention_mask)
+        step, results, faults = self._stepper(memory, use_cache), [], Counter[str]()
         for best in search(step, grammars, self.config.beam_size, self.config.max_decoding_steps):
             found, malformed = self.language.read(best.indices, best.log_probabilities, windows[best.window])
-            results.append(Found(found.mentions, {link: p for link, p in found.links.items() if p >= threshold}))
+            results.append(found)
             faults.update(
                 {"malformed triples": malformed, "windows cut short by max_decoding_steps": 1 - best.finished}
             )
         for cause, count in (+faults).items():
             self.faults[cause] += count
             logger.warning("Decoding gave incomplete results. %s: %d.", cause[0].upper() + cause[1:], count)
-        return Extraction.from_windows(results, input_ids.device)
+        if self.pairs is not None and self.config.use_pair_vote:
+            results = self.pairs.vote(memory.states, results, windows)
+        kept = [
+            Found(mentions, {link: p for link, p in links.items() if p >= threshold}) for mentions, links in results
+        ]
+        return Extraction.from_windows(kept, input_ids.device)
 
     def check_given_count(self, count: int) -> None:
         if 3 * count >= self.config.max_decoding_steps:

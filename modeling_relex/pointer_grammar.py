@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .merging import Found, Mention
+from .merging import Found, Link, Mention
 
 END = 0
 
@@ -63,11 +63,9 @@ class Language:
             if index == END or len(pointers) != 2:
                 malformed += index != END or len(pointers) > 0
             elif index >= self.first_relation:
-                heads, tails, label = by_first[pointers[0]], by_first[pointers[1]], index - self.first_relation
-                pairs = [(head, tail, label) for head in heads for tail in tails if head != tail]
-                if pairs:  # entities that share a first token are told apart by their types
-                    found.links[max(pairs, key=lambda link: self.allowed[link[0][2], link[1][2], link[2]])] = score
-                malformed += not pairs
+                if link := self.link(by_first[pointers[0]], by_first[pointers[1]], index - self.first_relation):
+                    found.links[link] = score
+                malformed += link is None
             elif starts.get(pointers[0], math.inf) < ends.get(pointers[1], 0):
                 mention = starts[pointers[0]], ends[pointers[1]], index - 1
                 found.mentions[mention] = score
@@ -75,6 +73,16 @@ class Language:
             else:
                 malformed += 1
         return found, malformed
+
+    def link(self, heads: Sequence[Mention], tails: Sequence[Mention], label: int) -> Link | None:
+        """The link between two first tokens. Entities that share one are told apart by their types."""
+        links = [(head, tail, label) for head in heads for tail in tails if head != tail]
+        return max(links, key=self.allows, default=None)
+
+    def allows(self, link: Link) -> bool:
+        """Whether training has seen the link's three types together."""
+        head, tail, label = link
+        return bool(self.allowed[head[2], tail[2], label])
 
 
 class Grammar:

@@ -45,6 +45,7 @@ views:  # ways to run the same weights
   plain: {}
   given-spans: {given: spans}
   no-grammar: {load: {constrained: false}}
+  no-vote: {load: {use_pair_vote: false}}
   articles: {join: 20}
   scierc-texts: {texts: scierc}  # another corpus's test texts, in which there is nothing to find
   conll04-texts: {texts: conll04}
@@ -98,10 +99,17 @@ tables:
     rows:
       - {label: "CoNLL04, bart-base", published: [85.06, 64.30]}
       - {label: "The same weights without the grammar", view: no-grammar}
+      - {label: "The same weights without the pair vote", view: no-vote}
       - {label: "CoNLL04, bart-base, no position feature", set: {use_position_feature: false}, published: [84.52, 63.98]}
+      - {label: "The same weights without the pair vote", set: {use_position_feature: false}, view: no-vote}
       - {label: "CoNLL04, t5-small", recipe: bart-ner-t5, published: [28.69, 15.44]}
+      - {label: "The same weights without the pair vote", recipe: bart-ner-t5, view: no-vote}
       - {label: "CoNLL04, t5-small, no position feature", recipe: bart-ner-t5, set: {use_position_feature: false}}
-      - {label: "MSPT, bart-base, a shorter recipe without swaps", recipe: bart-ner-short, corpus: mspt}
+      - label: The same weights without the pair vote
+        recipe: bart-ner-t5
+        set: {use_position_feature: false}
+        view: no-vote
+      - {label: "MSPT, bart-base, a shorter recipe without swaps or vote", recipe: bart-ner-short, corpus: mspt}
 
   erpr-ablation-small:
     title: The eRPR ablation on MiniLM-L6, CoNLL04

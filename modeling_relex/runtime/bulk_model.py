@@ -13,7 +13,7 @@ from ..document import RelexError
 from ..training.settings import config_defaults, parse_assignments, sort_settings
 
 # The other config fields shape the network, so the saved weights fit only their saved values.
-SETTABLE = ("relation_threshold", "entity_threshold", "beam_size", "constrained", "max_decoding_steps")
+SETTABLE = ("relation_threshold", "entity_threshold", "beam_size", "constrained", "use_pair_vote", "max_decoding_steps")
 _FILES = ("config.json", "processor_config.json", "tokenizer*.json", "*.safetensors", "*.onnx*")
 
 

@@ -12,7 +12,7 @@ from modeling_relex.merging import Found, settle_overlaps
 from modeling_relex.models import as_pipeline
 from modeling_relex.pointer_decoding import search
 from modeling_relex.pointer_grammar import END, Grammar, Language
-from modeling_relex.pointer_pairs import PairLoss
+from modeling_relex.pointer_pairs import PairClassifier, joined
 
 TEXTS = [document.text for document in tiny.DOCUMENTS]
 
@@ -70,19 +70,19 @@ def test_the_pair_loss_reads_links_between_first_tokens():
     outer, inner, last = (1, 4, 0), (1, 2, 1), (6, 7, 1)
     gold = Found(dict.fromkeys([outer, inner, last], 1.0), {(last, outer, 1): 1.0, (inner, last, 0): 1.0})
     labels = torch.tensor([[END, *[-100] * 15], language.write(gold, one_token_units(8))])
-    loss = PairLoss(language, 4, 0.0)
-    opens, links = loss.targets(labels, 8)
+    pairs = PairClassifier(language, 4, 0.0)
+    opens, links = pairs.targets(labels, 8)
     assert opens.nonzero().tolist() == [[1, 1], [1, 6]]
     assert links.tolist() == [[[-100] * 3] * 2, [[0, 1, 0], [1, 0, 1]]]
     with torch.no_grad():
-        loss.classifier.weight.zero_()
-        loss.classifier.bias.copy_(torch.tensor([4.0, 1.0]))  # logits of 1 and -2, for each of the four pairs
+        pairs.classifier.weight.zero_()
+        pairs.classifier.bias.copy_(torch.tensor([4.0, 1.0]))  # logits of 1 and -2, for each of the four pairs
     expected = -functional.logsigmoid(torch.tensor([1.0, -1, -1, -1, -2, 2, 2, 2])).sum()
-    torch.testing.assert_close(loss(torch.randn(2, 8, 4), labels), expected)
-    assert loss(torch.randn(1, 8, 4), labels[:1]) == 0
+    torch.testing.assert_close(pairs.loss(torch.randn(2, 8, 4), labels), expected)
+    assert pairs.loss(torch.randn(1, 8, 4), labels[:1]) == 0
 
 
-def test_the_pair_loss_adds_to_the_loss_and_changes_no_prediction():
+def test_the_pair_loss_adds_to_the_loss_and_changes_no_logit():
     model, processor = tiny.build("bart-ner", pairing_weight=1.0)
     batch = processor.collate(processor.features(tiny.DOCUMENTS))
     once = model(**batch)
@@ -93,6 +93,29 @@ def test_the_pair_loss_adds_to_the_loss_and_changes_no_prediction():
     assert once.loss > never.loss
     torch.testing.assert_close(thrice.loss - never.loss, 3 * (once.loss - never.loss))
     assert torch.equal(once.logits, never.logits)
+
+
+def test_the_vote_adds_likely_allowed_links_and_averages_scores():
+    allowed = np.ones((2, 2, 2), bool)
+    allowed[1, 0, 0] = False
+    a, b, c = (0, 1, 0), (2, 3, 0), (5, 7, 1)
+    written = Found(dict.fromkeys([a, b, c], 0.9), {(a, b, 0): 0.75, (c, b, 1): 0.5})
+    probabilities = np.zeros((3, 3, 2))
+    probabilities[0, 1, 0] = 0.25  # written
+    probabilities[0, 2, 0] = 0.5  # added
+    probabilities[1, 0, 0] = 0.49  # too unlikely
+    probabilities[2, 0, 0] = probabilities[1, 1, 0] = 1  # types that never go together, and a link to itself
+    probabilities[1, 2, 1] = 1  # symmetric, and written the other way
+    found = joined(Language(allowed, symmetric=[1]), written, probabilities)
+    assert found == (written.mentions, {(a, b, 0): 0.5, (a, c, 0): 0.25, (c, b, 1): 0.75, (b, c, 1): 0.5})
+
+
+@pytest.mark.parametrize("vote", [True, False])
+def test_the_vote_finds_the_relations_that_a_decoder_leaves_out(trained, monkeypatch, vote):
+    extractor, read = relex.load(trained("bart-ner"), use_pair_vote=vote), Language.read
+    monkeypatch.setattr(Language, "read", lambda *args: (Found(read(*args)[0].mentions, {}), 0))
+    scores = relex.score(extractor(TEXTS, threshold=0), tiny.DOCUMENTS)
+    assert (scores["entity_f1"], scores["relation_f1"]) == (1.0, float(vote))
 
 
 def test_a_label_starts_as_the_mean_of_its_name():
