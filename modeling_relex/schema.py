@@ -28,7 +28,7 @@ class Schema:
     links_sentences: bool = False  # more than a stray share of relations crosses a sentence end
     window_tokens: int = 64  # the longest text
     window_sentences: int = 1  # a usual text's sentences: the size of a window in a long text
-    whole_sentences: int = 1  # a text with no more sentences than this is like a training text, and stays whole
+    whole_sentences: int = 1  # with `links_sentences`, a text with no more sentences than this stays whole
     spaced_marks: list[str] = field(default_factory=list)  # punctuation that stands alone, as in token-based files
 
     def union(self, other: "Schema") -> "Schema":
