@@ -68,8 +68,7 @@ def load(
                 f"{name} is a {stored.get('model_type')} model, not one that this release of modeling_relex knows. "
                 "To train on it, give it as the backbone of `relex train`."
             )
-        if unknown := sorted(set(settings) - set(kinds[0].config_class.__dataclass_fields__)):
-            raise RelexError(f"{unknown[0]!r} is not a setting of {kinds[0].__name__}.")
+        _check_settings(kinds[0], settings)
         config = kinds[0].config_class.from_dict(stored | settings)
         network, report = kinds[0].from_pretrained(name, config=config, output_loading_info=True)
         if report["missing_keys"]:
@@ -82,6 +81,15 @@ def load(
         with opening(name, "model"):
             use_export(extractor, name, required=backend == "onnx")
     return extractor
+
+
+def _check_settings(kind: type[RelexModel], settings: dict[str, Any]) -> None:
+    known = kind.config_class.__dataclass_fields__
+    for key, value in settings.items():
+        if key not in known:
+            raise RelexError(f"{key!r} is not a setting of {kind.__name__}.")
+        if isinstance(value, str) and isinstance(default := known[key].default, int | float):  # "false" would be true
+            raise RelexError(f"{key} takes a value such as {default}, not the text {value!r}.")
 
 
 def as_pipeline(model: RelexModel, processor: Any, device: Any = None) -> RelationExtractionPipeline:

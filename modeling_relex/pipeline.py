@@ -67,6 +67,8 @@ class RelationExtractionPipeline(Pipeline):
         return {}, {name: value for name, value in options.items() if value is not None}, {}
 
     def preprocess(self, inputs: Any, given: str | None = None) -> tuple[Layout, list[Feature]]:
+        if given is not None and isinstance(inputs, str):
+            raise RelexError(f'given="{given}" needs documents with their entities, and a plain text has none.')
         layout = self.processor.layout(inputs)
         features = self.processor.encode(layout, given)
         if given is not None:

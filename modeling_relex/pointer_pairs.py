@@ -94,6 +94,5 @@ def joined(language: Language, written: Found, probabilities: np.ndarray) -> Fou
         if link is not None and language.allows(link):
             links.setdefault(link, 0.0)
     place = {start: index for index, start in enumerate(starts)}
-    for (head, tail, label), score in links.items():
-        links[head, tail, label] = (score + float(probabilities[place[head[0]], place[tail[0]], label])) / 2
-    return Found(written.mentions, links)
+    votes = {(h, t, label): float(probabilities[place[h[0]], place[t[0]], label]) for h, t, label in links}
+    return Found(written.mentions, {link: (score + votes[link]) / 2 for link, score in links.items()})

@@ -107,6 +107,14 @@ def test_a_model_taught_on_sentences_reads_an_article_sentence_by_sentence():
     assert processor.layout("It was dried. It was aged. It was mixed.").windows == [(0, 4), (4, 8), (8, 12)]
 
 
+@pytest.mark.parametrize(("linked", "windows"), [(False, [(0, 4), (4, 8)]), (True, [(0, 8)])])
+def test_a_few_longer_training_texts_keep_a_text_whole_only_if_relations_join_sentences(linked, windows):
+    text, entities = "It was dried. It was aged.", [relex.Entity(7, 12, "Step"), relex.Entity(21, 25, "Step")]
+    longer = relex.Document(text, entities, [relex.Relation(0, 1, "Next")] * linked)
+    processor = relex.SpanPairProcessor(tiny.tokenizer("bert")).fit([tiny.DOCUMENTS[1]] * 19 + [longer])
+    assert processor.layout(text).windows == windows
+
+
 def test_windows_end_at_sentence_ends_and_overlap_by_the_reach():
     units = ALIGNERS["bert"](" ".join(["X was dried and aged ."] * 10))
     windows = cut_windows(units, Schema(reach=5, links_sentences=True, window_sentences=9), 27)

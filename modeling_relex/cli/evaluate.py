@@ -18,6 +18,7 @@ from ..metrics.scoring import ScoringError, pair_up
 from ..reports.score_tables import score_tables
 from ..reports.tables import report_console
 from .options import (
+    Decoding,
     Encoding,
     From,
     Given,
@@ -68,6 +69,7 @@ def evaluate(
     given: Given = None,
     symmetric: Symmetric = None,
     threshold: Threshold = None,
+    assignments: Decoding = None,
     as_json: Json = False,
     source_format: From = None,
     encoding: Encoding = "utf-8",
@@ -77,6 +79,8 @@ def evaluate(
 ) -> None:
     """Score a model or its predictions: by label, with 95% intervals, and with the cause of each relation error."""
     _check_options(model, predictions, given, threshold)
+    if assignments and predictions is not None:
+        raise RelexError("--set changes how a model decodes, so it needs --model and not --predictions.")
     reader = Reader(source_format, encoding, offsets, text_column, skip_invalid)
     references = reader.annotations(gold)
     if not references:
@@ -88,7 +92,7 @@ def evaluate(
     if predictions is not None:
         predicted, learned = [_cut(document, threshold) for document in reader.predictions(predictions)], []
     else:
-        predicted, learned = _predict(str(model), references, given, threshold)
+        predicted, learned = _predict(str(model), references, given, threshold, assignments or ())
     warn_of_unused(symmetric or (), references)
     with comparing(predictions or model, gold):
         pairs = pair_up(predicted, references, [*(symmetric or ()), *learned])
@@ -131,12 +135,13 @@ def _cut(document: Document, threshold: float | None) -> Document:
 
 
 def _predict(
-    model: str, documents: list[Document], given: str | None, threshold: float | None
+    model: str, documents: list[Document], given: str | None, threshold: float | None, assignments: Iterable[str]
 ) -> tuple[list[dict[str, Any]], list[str]]:
     """The model's predictions, and the labels that it learned as symmetric."""
     from ..models import load
+    from ..runtime.bulk_model import prediction_settings
 
-    extractor = load(model)
+    extractor = load(model, **prediction_settings(assignments))
     results = extractor(iter(documents), given=given, threshold=threshold)
     predicted = list(track(results, "Predicting", total=len(documents), console=Console(stderr=True)))
     return predicted, list(extractor.model.config.symmetric_labels or ())

@@ -79,6 +79,9 @@ Threshold = Annotated[
         "--threshold", metavar="P", help="Lowest score of a relation. By default, the one chosen in training."
     ),
 ]
+Decoding = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A decoding setting, such as beam_size=4.")
+]
 
 
 def check_prediction(given: str | None, threshold: float | None) -> None:

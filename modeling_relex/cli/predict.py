@@ -17,9 +17,6 @@ _Data = Annotated[
 _Texts = Annotated[
     list[str] | None, typer.Option("--text", metavar="TEXT", help="A text, instead of DATA. Repeat for several.")
 ]
-_Assignments = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A decoding setting, such as beam_size=4.")
-]
 _Backend = Annotated[Literal["auto", "torch", "onnx"], typer.Option(help="Runs the encoder.", rich_help_panel=_BULK)]
 _Threads = Annotated[int | None, typer.Option(metavar="N", min=1, help="CPU threads to use.", rich_help_panel=_BULK)]
 _Shard = Annotated[
@@ -37,7 +34,7 @@ def predict(
     row_label: options.RowLabel = None,
     given: options.Given = None,
     threshold: options.Threshold = None,
-    assignments: _Assignments = None,
+    assignments: options.Decoding = None,
     overwrite: options.Overwrite = False,
     backend: _Backend = "auto",
     threads: _Threads = None,

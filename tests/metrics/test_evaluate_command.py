@@ -95,6 +95,7 @@ def test_likely_slips_are_pointed_out(run):
     [
         (("gold.jsonl",), "give either --model"),
         ((*SAVED, "--model", "m"), "but not both"),
+        ((*SAVED, "--set", "beam_size=4"), "needs --model"),
         ((*SAVED, "--threshold", "nan"), "between 0 and 1"),
         (("gold.jsonl", "--model", "m", "--given", "all"), "spans or entities"),
         (("gold.jsonl", "--predictions", "absent.jsonl"), "absent.jsonl"),
@@ -114,8 +115,9 @@ def test_a_model_gets_the_options_and_adds_its_symmetric_labels(run, monkeypatch
         yield PREDICTED.to_dict()
 
     extractor.model = SimpleNamespace(config=SimpleNamespace(symmetric_labels=["at"]))
-    monkeypatch.setitem(sys.modules, "modeling_relex.models", SimpleNamespace(load={"folder": extractor}.get))
-    output = run("gold.jsonl", "--model", "folder", "--given", "spans", "--threshold", "0.25", "--json")
+    monkeypatch.setattr("modeling_relex.models.load", lambda name, beam_size: {("m", 4): extractor}[name, beam_size])
+    options = ("--given", "spans", "--threshold", "0.25", "--set", "beam_size=4", "--json")
+    output = run("gold.jsonl", "--model", "m", *options)
     assert relation_counts(output) == (2, 0, 0)
     assert "Predicting" in output.err
 

@@ -118,6 +118,12 @@ def test_the_vote_finds_the_relations_that_a_decoder_leaves_out(trained, monkeyp
     assert (scores["entity_f1"], scores["relation_f1"]) == (1.0, float(vote))
 
 
+@pytest.mark.parametrize("settings", [{"use_pair_vote": "false"}, {"beam_size": "2"}])
+def test_load_refuses_text_for_a_switch_or_a_number(trained, settings):
+    with pytest.raises(relex.RelexError, match="not the text"):
+        relex.load(trained("bart-ner"), **settings)
+
+
 def test_a_label_starts_as_the_mean_of_its_name():
     model, processor = tiny.build("bart-ner")
     ids = processor.tokenizer(" Input of", add_special_tokens=False).input_ids

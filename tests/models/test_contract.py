@@ -105,6 +105,11 @@ def test_a_plain_trainer_predicts_batches_of_different_lengths(name, tmp_path):
     assert found.metrics["test_loss"] == pytest.approx(sum(losses) / len(losses), rel=1e-4)
 
 
+def test_a_plain_text_has_no_entities_to_give(name, trained):
+    with pytest.raises(relex.RelexError, match="a plain text has none"):
+        relex.load(trained(name))("TiO2 was dried.", given="entities")
+
+
 def test_any_text_gives_one_result_tied_to_its_characters(name, trained):
     results = relex.load(trained(name))(ODD_TEXTS)
     assert [result["text"] for result in results] == ODD_TEXTS
