@@ -34,11 +34,6 @@ corpora:  # paths under --data
     dev: scierc/dev.json
     test: scierc/test.json
     symmetric: [COMPARE, CONJUNCTION]
-  scierc-train-dev:
-    name: SciERC (learning from train plus dev)
-    train: [scierc/train.json, scierc/dev.json]
-    test: scierc/test.json
-    symmetric: [COMPARE, CONJUNCTION]
   ace05: {name: ACE05, train: ace05/train.json, dev: ace05/dev.json, test: ace05/test.json}  # DyGIE files
 
 views:  # ways to run the same weights
@@ -74,7 +69,6 @@ tables:
       - {label: "MSPT, MiniLM-L6", recipe: span-pair-small, corpus: mspt}
       - {label: "MSPT, MiniLM-L6, with SciERC's train texts as negatives", recipe: span-pair-small, corpus: mspt-negatives}
       - {label: "SciERC, roberta-base", corpus: scierc}
-      - {label: "SciERC, roberta-base, on train plus dev", corpus: scierc-train-dev, set: {relation_threshold: 0.6}}
 
   negatives:
     title: What MSPT models on MiniLM-L6 find in text of other kinds
