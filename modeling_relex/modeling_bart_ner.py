@@ -19,7 +19,7 @@ from .merging import Found
 from .modeling_base import SIGNED_BUCKETS, Extraction, RelexModel, RelexOutput, signed_bucket
 from .pointer_decoding import Hypothesis, Step, search
 from .pointer_grammar import END, FreeGrammar, Grammar
-from .pointer_pairs import PairClassifier
+from .pointer_pairs import PairClassifier, triples
 from .processing_bart_ner import BartNerProcessor, language_of
 from .processing_base import IGNORE
 
@@ -134,11 +134,9 @@ class BartNerPositionForRE(RelexModel):
     def _tagging_loss(self, tagger: nn.Module, states: Tensor, labels: Tensor, usable: Tensor) -> Tensor:
         """Teaches the encoder directly which tokens open and close an entity of each type."""
         logits = tagger(functional.layer_norm(states, states.shape[-1:])).float()  # (windows, tokens, types x 2)
-        window, step = ((labels > END) & (labels < self.language.first_relation)).nonzero(as_tuple=True)
+        window, first, last, label = triples(self.language, labels, relations=False)
         targets = torch.zeros_like(logits)
-        for side in (0, 1):
-            token = labels[window, step - 2 + side] - self.language.first_position
-            targets[window, token, 2 * (labels[window, step] - 1) + side] = 1
+        targets[window, first, 2 * label] = targets[window, last, 2 * label + 1] = 1
         # Most tokens are neither, and the offset spares the first steps from learning that.
         return functional.binary_cross_entropy_with_logits(logits[usable] - 4, targets[usable], reduction="sum")
 

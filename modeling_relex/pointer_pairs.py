@@ -56,13 +56,12 @@ class PairClassifier(nn.Module):
 
     def targets(self, labels: Tensor, tokens: int) -> tuple[Tensor, Tensor]:
         """Which of (windows, tokens) open an entity, and (windows, most, 3) links, whose ends count those tokens."""
-        first_relation, first_position = self.language.first_relation, self.language.first_position
         opens = labels.new_zeros(len(labels), tokens, dtype=torch.bool)
-        window, step = ((labels > END) & (labels < first_relation)).nonzero(as_tuple=True)
-        opens[window, labels[window, step - 2] - first_position] = True
-        window, step = ((labels >= first_relation) & (labels < first_position)).nonzero(as_tuple=True)
-        ends = [opens.cumsum(1)[window, labels[window, step - back] - first_position] - 1 for back in (2, 1)]
-        links = torch.stack([*ends, labels[window, step] - first_relation], 1)
+        window, first, _, _ = triples(self.language, labels, relations=False)
+        opens[window, first] = True
+        places = opens.cumsum(1) - 1
+        window, head, tail, label = triples(self.language, labels, relations=True)
+        links = torch.stack([places[window, head], places[window, tail], label], 1)
         return opens, pad_by_window(window, links, len(labels), IGNORE)
 
     def vote(self, states: Tensor, written: Sequence[Found], windows: Sequence[np.ndarray]) -> list[Found]:
@@ -76,6 +75,14 @@ class PairClassifier(nn.Module):
             joined(self.language, found, part.view(count, count, part.size(1)).numpy())
             for found, count, part in zip(written, counts, probabilities.split((counts**2).tolist()), strict=True)
         ]
+
+
+def triples(language: Language, labels: Tensor, relations: bool) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """The window, two tokens and label number of each entity, or each relation, in (windows, steps) sequences."""
+    low, high = (language.first_relation, language.first_position) if relations else (END + 1, language.first_relation)
+    window, step = ((labels >= low) & (labels < high)).nonzero(as_tuple=True)
+    first, second = (labels[window, step - back] - language.first_position for back in (2, 1))
+    return window, first, second, labels[window, step] - low
 
 
 def joined(language: Language, written: Found, probabilities: np.ndarray) -> Found:

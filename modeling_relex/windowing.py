@@ -15,7 +15,8 @@ def cut_windows(units: Units, schema: Schema, max_tokens: int) -> list[Span]:
     if total == 0:
         return []
     # More sentences than usual in a window cost accuracy, which only pays if relations join sentences.
-    if schema.links_sentences and units.offsets[-1] <= max_tokens and units.sentence_ids[-1] < schema.whole_sentences:
+    most = schema.whole_sentences if schema.links_sentences else schema.window_sentences
+    if units.offsets[-1] <= max_tokens and units.sentence_ids[-1] < most:
         return [(0, total)]
     edges = [0, *(np.flatnonzero(np.diff(units.sentence_ids)) + 1).tolist(), total]
     windows: list[Span] = []

@@ -78,9 +78,7 @@ def evaluate(
     skip_invalid: SkipInvalid = False,
 ) -> None:
     """Score a model or its predictions: by label, with 95% intervals, and with the cause of each relation error."""
-    _check_options(model, predictions, given, threshold)
-    if assignments and predictions is not None:
-        raise RelexError("--set changes how a model decodes, so it needs --model and not --predictions.")
+    _check_options(model, predictions, given, threshold, assignments)
     reader = Reader(source_format, encoding, offsets, text_column, skip_invalid)
     references = reader.annotations(gold)
     if not references:
@@ -119,12 +117,20 @@ def warn_of_unused(symmetric: Iterable[str], documents: Iterable[Document]) -> N
         logger.warning("--symmetric %r names no relation of the data, whose labels are %s.", label, sorted(labels))
 
 
-def _check_options(model: str | None, predictions: str | None, given: str | None, threshold: float | None) -> None:
+def _check_options(
+    model: str | None,
+    predictions: str | None,
+    given: str | None,
+    threshold: float | None,
+    assignments: list[str] | None,
+) -> None:
     if (model is None) == (predictions is None):
         raise RelexError("give either --model, to run a model on the gold's texts, or --predictions, but not both.")
     check_prediction(given, threshold)
     if given and predictions is not None:
         logger.warning("--given has no effect on saved predictions. Pass it to `relex predict`, or use --model.")
+    if assignments and predictions is not None:
+        raise RelexError("--set changes how a model decodes, so it needs --model and not --predictions.")
 
 
 def _cut(document: Document, threshold: float | None) -> Document:
