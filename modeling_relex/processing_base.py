@@ -3,8 +3,9 @@
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from transformers import BatchFeature, ProcessorMixin
 from .alignment import Aligner, Units
 from .document import Document, Entity, Relation, RelexError, Span, as_document
 from .merging import Found, Mention, merge_windows, settle_overlaps
-from .punctuation import align_spaced
+from .punctuation import align_spaced, align_unescaped, escapes_marks
 from .schema import Schema, learn_schema
 from .sharing import forget_paths
 from .windowing import cut_windows
@@ -70,7 +71,8 @@ class RelexProcessor(ProcessorMixin):
         """Learn the labels and the shape of annotated documents, in addition to what is known already."""
         gold = [as_document(document) for document in documents]
         symmetric = [*self.learned.symmetric_labels, *symmetric]
-        learned = self.learned.union(learn_schema(gold, (self.aligner(d.text) for d in gold), symmetric))
+        known = self.learned.union(Schema(escaped_marks=escapes_marks(document.text for document in gold)))
+        learned = known.union(learn_schema(gold, map(self._align(known), (d.text for d in gold)), symmetric))
         if unknown := sorted(set(symmetric) - set(learned.relation_labels)):
             raise RelexError(
                 f"{unknown[0]!r} is named as symmetric, but no relation has that label. "
@@ -114,7 +116,7 @@ class RelexProcessor(ProcessorMixin):
     def layout(self, document: Any) -> Layout:
         """Cut a text, dict or document into units and windows."""
         document = as_document(document)
-        units = align_spaced(self.aligner, document.text, self.learned.spaced_marks)
+        units = align_spaced(self._align(self.learned), document.text, self.learned.spaced_marks)
         room = self.max_length - len(self.aligner.prefix) - len(self.aligner.suffix)
         return Layout(document, units, cut_windows(units, self.learned, min(room, self.learned.window_tokens)))
 
@@ -195,6 +197,9 @@ class RelexProcessor(ProcessorMixin):
         mentions = [(start, end, label) for start, end, label in feature["span_labels"].tolist()]
         links = [(mentions[head], mentions[tail], label) for head, tail, label in feature["link_labels"].tolist()]
         return Found(dict.fromkeys(mentions, 1.0), dict.fromkeys(links, 1.0))
+
+    def _align(self, schema: Schema) -> Callable[[str], Units]:
+        return partial(align_unescaped, self.aligner) if schema.escaped_marks else self.aligner
 
     def _layouts(self, text: Any) -> list[Layout]:
         return [self.layout(item) for item in (text if isinstance(text, list | tuple) else [text])]

@@ -1,6 +1,8 @@
-"""Showing ordinary text to a model that has only seen punctuation with spaces around it, as token-based files have it.
+"""Making token-based files and ordinary text look alike to a model.
 
-To such a model an attached mark belongs to its word, as in `Calif.`, and it would take `Smith,` for a name.
+Such files have spaces around punctuation. To a model taught on them an attached mark belongs to its word, as in
+`Calif.`, and it would take `Smith,` for a name. Some also spell brackets and quotes as the Penn Treebank does (`-LRB-`),
+so that it would never meet a real one.
 """
 
 import re
@@ -23,6 +25,9 @@ _GAP = re.compile(
     r"|(?<=(?<!\S)[(\[\"“])(?=\S)"  # after one that opens it
 )
 _FINAL_STOP = re.compile(rf"(?<=[^\s.])(?<!\.[A-Z])\.[{re.escape(_CLOSERS)}]{{0,3}}\Z")
+_MEANINGS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}", "``": '"', "''": '"'}
+_ESCAPE = re.compile(rf"(?<!\S)(?:{'|'.join(_MEANINGS)})(?!\S)", re.IGNORECASE | re.ASCII)
+_ESCAPABLE = re.compile(r'[][(){}"]')
 
 
 def spaced_marks(texts: Iterable[str]) -> list[str]:
@@ -49,3 +54,21 @@ def align_spaced(align: Callable[[str], Units], text: str, marks: Sequence[str])
     units = align(" ".join(text[start:end] for start, end in pairwise([0, *gaps, len(text)])))
     added = (np.array(gaps, np.int64) + np.arange(len(gaps))).searchsorted(units.starts)
     return replace(units, starts=units.starts - added, ends=units.ends - added)
+
+
+def escapes_marks(texts: Iterable[str]) -> bool:
+    """Whether most brackets and quotes are spelled as in the Penn Treebank."""
+    return sum(len(_ESCAPE.findall(text)) - len(_ESCAPABLE.findall(text)) for text in texts) > 0
+
+
+def align_unescaped(align: Callable[[str], Units], text: str) -> Units:
+    """The units of the text as if each escape were its mark. Offsets are those of the text as it is."""
+    starts, ends = np.array([match.span() for match in _ESCAPE.finditer(text)], np.int64).reshape(-1, 2).T
+    units = align(_ESCAPE.sub(lambda match: _MEANINGS[match[0].upper()], text))
+    removed = np.concatenate([[0], (ends - starts - 1).cumsum()])  # by the first 0, 1, 2, ... escapes
+    places = starts - removed[:-1]
+    return replace(
+        units,
+        starts=units.starts + removed[places.searchsorted(units.starts)],
+        ends=units.ends + removed[places.searchsorted(units.ends)],
+    )

@@ -30,6 +30,7 @@ class Schema:
     window_sentences: int = 1  # a usual text's sentences: the size of a window in a long text
     whole_sentences: int = 1  # with `links_sentences`, a text with no more sentences than this stays whole
     spaced_marks: list[str] = field(default_factory=list)  # punctuation that stands alone, as in token-based files
+    escaped_marks: bool = False  # brackets and quotes are spelled as in the Penn Treebank, and read as the real ones
 
     def union(self, other: "Schema") -> "Schema":
         """Both schemes together. Known labels keep their numbers."""

@@ -34,6 +34,11 @@ corpora:  # paths under --data
     dev: scierc/dev.json
     test: scierc/test.json
     symmetric: [COMPARE, CONJUNCTION]
+  scierc-train-dev:
+    name: SciERC (learning from train plus dev)
+    train: [scierc/train.json, scierc/dev.json]
+    test: scierc/test.json
+    symmetric: [COMPARE, CONJUNCTION]
   ace05: {name: ACE05, train: ace05/train.json, dev: ace05/dev.json, test: ace05/test.json}  # DyGIE files
 
 views:  # ways to run the same weights

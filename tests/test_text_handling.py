@@ -1,6 +1,7 @@
 """Sentences, units, tokens, windows and merging: everything between characters and tensors."""
 
 import itertools
+from dataclasses import replace
 
 import pytest
 import tiny
@@ -13,7 +14,7 @@ from modeling_relex import examples
 from modeling_relex.alignment import Aligner
 from modeling_relex.merging import Found, merge_windows, settle_overlaps
 from modeling_relex.models import MODELS
-from modeling_relex.punctuation import spaced_marks
+from modeling_relex.punctuation import escapes_marks, spaced_marks
 from modeling_relex.reports.coverage import lost_gold
 from modeling_relex.schema import Schema
 from modeling_relex.sentences import sentence_spans
@@ -196,3 +197,32 @@ def test_full_stops_stay_attached_if_training_has_them_so():
     assert spaced_marks(["Ann , of Gary , left ."] * 20) == ["inner", "stops"]
     assert spaced_marks(["Ann , of Gary , left .", "Lee , too , left Dallas."] * 20) == ["inner"]
     assert spaced_marks(["Ann, of Gary, left."] * 20) == []
+
+
+ESCAPED = "The [gel -LRB- G1 -RRB-|Material] was `` [dried|Step] '' -LSB- 3 -RSB- -lcb- sic -rcb- ."
+UNESCAPED = 'The [gel ( G1 )|Material] was " [dried|Step] " <3> { sic } .'
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_treebank_escapes_are_read_as_their_marks_and_keep_their_characters(name):
+    escaped, plain = tiny.annotate(ESCAPED), tiny.annotate(UNESCAPED)
+    plain = replace(plain, text=plain.text.replace("<3>", "[ 3 ]"))
+    taught, other = (MODELS[name].processor_class(tiny.tokenizer("roberta")).fit([d] * 10) for d in (escaped, plain))
+    assert taught.learned == replace(other.learned, escaped_marks=True)
+    expected = other.layout(plain).units.token_ids.tolist()
+    for text in (escaped.text, plain.text, 'The gel (G1) was "dried" [3] { sic }.'):
+        assert taught.layout(text).units.token_ids.tolist() == expected
+    units = taught.layout(escaped).units
+    words = [escaped.text[start:end] for start, end in zip(units.starts, units.ends, strict=True)]
+    assert words == escaped.text.replace("G1", "G 1").split()
+    found = taught.round_trip(escaped).entities
+    assert [escaped.text[entity.start : entity.end] for entity in found] == ["gel -LRB- G1 -RRB-", "dried"]
+
+
+def test_only_whole_tokens_are_escapes_and_only_where_training_mostly_has_them():
+    assert not escapes_marks(["a -LRB- b -RRB-", "c (d) [e]"])
+    assert not escapes_marks(["anti-LRB-2 at 5'' depth"])
+    assert escapes_marks(["a -LRB- b -RRB-", "1)"])
+    processor = MODELS["span-pair"].processor_class(tiny.tokenizer("roberta")).fit([tiny.annotate(ESCAPED)])
+    assert [len(processor.layout(text).units) for text in ("", "-LRB-", "anti-LRB-2")] == [0, 1, 5]
+    assert processor.fit(tiny.DOCUMENTS).learned.escaped_marks
