@@ -1,8 +1,8 @@
 """Making token-based files and ordinary text look alike to a model.
 
 Such files have spaces around punctuation. To a model taught on them an attached mark belongs to its word, as in
-`Calif.`, and it would take `Smith,` for a name. Some also spell brackets and quotes as the Penn Treebank does (`-LRB-`),
-so that it would never meet a real one.
+`Calif.`, and it would take `Smith,` for a name. Some also spell brackets and quotes as the Penn Treebank does
+(`-LRB-`), so that it would never meet a real one.
 """
 
 import re

@@ -29,6 +29,7 @@ class ShowProgress(TrainerCallback):
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self.started = self.printed = time.monotonic()
         self.first_step = state.global_step
+        self.epochs = args.num_train_epochs if args.max_steps <= 0 else state.num_train_epochs  # which is rounded up
         self.bar.start()
 
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
@@ -49,7 +50,7 @@ class ShowProgress(TrainerCallback):
     def _status(self, state: Any) -> str:
         pace = (time.monotonic() - self.started) / max(1, state.global_step - self.first_step)
         left = timedelta(seconds=round(pace * (state.max_steps - state.global_step)))
-        return f"Epoch {state.epoch or 0:4.1f}/{state.num_train_epochs}  {left} left{self.loss}"
+        return f"Epoch {state.epoch or 0:4.1f}/{self.epochs:g}  {left} left{self.loss}"
 
     def _print(self, line: str) -> None:
         self.printed = time.monotonic()

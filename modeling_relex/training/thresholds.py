@@ -8,10 +8,15 @@ import numpy as np
 from ..metrics.scoring import judge
 
 LOWEST = 0.02  # dev data is predicted once, with this threshold
+ENOUGH_RELATIONS = 300  # so many decide alone
+PULL = 8  # how strongly fewer are drawn to the threshold that the model had
 
 
 def best_threshold(predictions: Sequence[Any], gold: Sequence[Any], symmetric: Sequence[str], default: float) -> float:
-    """The threshold with the best strict relation F1, after smoothing so that a few lucky items do not decide."""
+    """The threshold with the best strict relation F1, chosen so that a few lucky items do not decide.
+
+    The curve is smoothed, and the fewer gold relations there are, the more a move away from `default` must gain.
+    """
     judged, gold_count = judge(predictions, gold, "relations", symmetric)
     if not any(right for _, right in judged):
         return default
@@ -20,8 +25,9 @@ def best_threshold(predictions: Sequence[Any], gold: Sequence[Any], symmetric: S
     kept = scores >= grid[:, None]
     f1 = 2 * (kept @ right) / (kept.sum(1) + gold_count)
     weights = np.exp(-0.5 * ((grid - grid[:, None]) / 0.08) ** 2)
-    smooth = (weights @ f1 / weights.sum(1)).round(6)
-    return float(min(grid[smooth == smooth.max()], key=lambda value: abs(value - default)))
+    cost = PULL * max(0, 1 / gold_count - 1 / ENOUGH_RELATIONS) * (grid - default) ** 2
+    merit = (weights @ f1 / weights.sum(1) - cost).round(6)
+    return float(min(grid[merit == merit.max()], key=lambda value: abs(value - default)))
 
 
 def apply_threshold(prediction: dict[str, Any], threshold: float) -> dict[str, Any]:

@@ -129,6 +129,7 @@ class RelexTrainer(PublishingTrainer):
         return self._set_up(super().call_model_init(trial))
 
     def _set_up(self, model: Any) -> Any:
+        self._first_threshold: float = model.config.relation_threshold  # each tuning starts here, not at the last one
         for name in ("eos_token_id", "bos_token_id", "pad_token_id"):  # `train` would copy them with a warning
             if (token := getattr(self.processing_class.tokenizer, name)) is not None:
                 setattr(model.config, name, token)
@@ -226,9 +227,9 @@ class RelexTrainer(PublishingTrainer):
 
     def _judge(self, gold: list[Document], prefix: str, tune: bool = False) -> tuple[list[Any], dict[str, float]]:
         config, started = self.model.config, time.perf_counter()
-        predictions = self.predict_documents(gold, min(LOWEST, self._default_threshold()) if tune else None)
+        predictions = self.predict_documents(gold, min(LOWEST, self._first_threshold) if tune else None)
         if tune:
-            chosen = best_threshold(predictions, gold, config.symmetric_labels, self._default_threshold())
+            chosen = best_threshold(predictions, gold, config.symmetric_labels, self._first_threshold)
             config.relation_threshold, predictions = chosen, [apply_threshold(item, chosen) for item in predictions]
         scores = score(predictions, gold, symmetric=config.symmetric_labels)
         metrics = {name: value for name, value in scores.items() if isinstance(value, float)}
@@ -247,9 +248,6 @@ class RelexTrainer(PublishingTrainer):
             share = extractor(documents[rank::size], threshold=threshold)
         merged = dict(gather_object(list(zip(range(rank, len(documents), size), share, strict=True))))
         return [merged[index] for index in range(len(documents))]
-
-    def _default_threshold(self) -> float:
-        return type(self.model.config).relation_threshold
 
     @contextmanager
     def _predicting(self) -> Iterator[None]:

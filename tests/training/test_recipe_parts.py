@@ -29,13 +29,30 @@ def test_fast_attention_without_dropout_is_torchs(boolean):
     torch.testing.assert_close(attention(query, key, value, mask, 0.0, 0.3), expected)
 
 
-@pytest.mark.parametrize(("wrong", "right"), [(0.1, 0.3), (0.7, 0.95)])
-def test_the_threshold_falls_between_wrong_and_right_relations(wrong, right):
+def one_relation(right, wrong=0.0):
+    """A prediction with a right and a wrong relation of these scores, and its gold."""
     entities = [{"start": index, "end": index + 1, "label": "A"} for index in range(2)]
     links = [{"head": 0, "tail": 1, "label": "R", "score": right}, {"head": 1, "tail": 0, "label": "R", "score": wrong}]
-    predicted, gold = ({"text": "ab", "entities": entities, "relations": chosen} for chosen in (links, links[:1]))
-    assert wrong < best_threshold([predicted], [gold], [], 0.5) <= right
-    assert best_threshold([gold | {"relations": []}], [gold], [], 0.5) == 0.5
+    return [{"text": "ab", "entities": entities, "relations": chosen} for chosen in (links, links[:1])]
+
+
+def tuned(cases, default=0.5):
+    return best_threshold(*zip(*cases, strict=True), [], default)
+
+
+@pytest.mark.parametrize("copies", [10, 400])
+@pytest.mark.parametrize(("wrong", "right"), [(0.1, 0.3), (0.7, 0.95)])
+def test_the_threshold_falls_between_wrong_and_right_relations(wrong, right, copies):
+    assert wrong < tuned([one_relation(right, wrong)] * copies) <= right
+
+
+@pytest.mark.parametrize("default", [0.5, 0.7])
+def test_one_lucky_relation_does_not_move_the_threshold_but_many_do(default):
+    cases = [one_relation(0.99)] * 9 + [one_relation(0.1)]
+    assert tuned(cases, default) == default
+    assert tuned(cases * 30, default) <= 0.1
+    gold = cases[0][1]
+    assert tuned([(gold | {"relations": []}, gold)], default) == default
 
 
 @pytest.mark.parametrize("documents", [50, 500, 5000])

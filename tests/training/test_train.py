@@ -183,6 +183,16 @@ def test_continuing_with_new_labels_keeps_what_was_learned(name, trained, tmp_pa
     assert relex.score(extractor(tiny.DOCUMENTS), tiny.DOCUMENTS)["relation_recall"] == 1.0
 
 
+def test_continuing_with_little_dev_data_keeps_the_models_threshold(trained, tmp_path, capsys):
+    relex.load(trained("span-pair"), relation_threshold=0.2).save_pretrained(tmp_path / "old")
+    settings = {"epochs": 0.5, "learning_rate": 0.0, "head_learning_rate": 0.0, "per_device_train_batch_size": 1}
+    extractor = relex.train(
+        tiny.DOCUMENTS, tiny.DOCUMENTS[:1], output_dir=tmp_path / "new", from_model=tmp_path / "old", **settings
+    )
+    assert extractor.model.config.relation_threshold == 0.2
+    assert "Epoch  0.5/0.5" in capsys.readouterr().err
+
+
 def test_negatives_teach_silence_whatever_their_annotations(trained, tmp_path, backbone_folder):
     other = tiny.annotate("The dried TiO2 sample and urea aged for [1 h|Unheard_of].")
     assert relex.load(trained("span-pair"))(other.text)["entities"]
