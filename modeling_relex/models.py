@@ -13,6 +13,7 @@ from transformers import AutoConfig, AutoModel, AutoProcessor, AutoTokenizer, Pr
 from transformers.pipelines import PIPELINE_REGISTRY
 from transformers.utils import logging as transformers_logging
 
+from .assignments import convert
 from .backends import BACKENDS, use_export
 from .document import RelexError
 from .modeling_bart_ner import BartNerPositionForRE
@@ -68,8 +69,7 @@ def load(
                 f"{name} is a {stored.get('model_type')} model, not one that this release of modeling_relex knows. "
                 "To train on it, give it as the backbone of `relex train`."
             )
-        _check_settings(kinds[0], settings)
-        config = kinds[0].config_class.from_dict(stored | settings)
+        config = kinds[0].config_class.from_dict(stored | _typed_settings(kinds[0], settings))
         network, report = kinds[0].from_pretrained(name, config=config, output_loading_info=True)
         if report["missing_keys"]:
             raise RelexError(f"{name} has no weights for {min(report['missing_keys'])}, which its settings need.")
@@ -83,13 +83,15 @@ def load(
     return extractor
 
 
-def _check_settings(kind: type[RelexModel], settings: dict[str, Any]) -> None:
-    known = kind.config_class.__dataclass_fields__
+def _typed_settings(kind: type[RelexModel], settings: dict[str, Any]) -> dict[str, Any]:
+    """Text becomes the switch or number that it spells: as it is, "false" would be true."""
+    known, typed = kind.config_class.__dataclass_fields__, dict(settings)
     for key, value in settings.items():
         if key not in known:
             raise RelexError(f"{key!r} is not a setting of {kind.__name__}.")
-        if isinstance(value, str) and isinstance(default := known[key].default, int | float):  # "false" would be true
-            raise RelexError(f"{key} takes a value such as {default}, not the text {value!r}.")
+        if isinstance(value, str) and isinstance(default := known[key].default, int | float):
+            typed[key] = convert(key, value, default)
+    return typed
 
 
 def as_pipeline(model: RelexModel, processor: Any, device: Any = None) -> RelationExtractionPipeline:

@@ -11,6 +11,7 @@ import typer
 from rich.console import Console
 from rich.progress import track
 
+from ..assignments import prediction_settings
 from ..document import Document, RelexError
 from ..formats import read
 from ..metrics.explain import explain
@@ -145,7 +146,6 @@ def _predict(
 ) -> tuple[list[dict[str, Any]], list[str]]:
     """The model's predictions, and the labels that it learned as symmetric."""
     from ..models import load
-    from ..runtime.bulk_model import prediction_settings
 
     extractor = load(model, **prediction_settings(assignments))
     results = extractor(iter(documents), given=given, threshold=threshold)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..assignments import parse_assignments
 from . import options
 
 
@@ -39,7 +40,6 @@ def train(
 ) -> None:
     """Train a model on annotated documents."""
     from ..training import run
-    from ..training.settings import parse_assignments
 
     reading = {"format": source_format, "encoding": encoding, "offsets": offsets, "text_column": text_column}
     run.train(

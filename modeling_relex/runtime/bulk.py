@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import formats
+from ..assignments import prediction_settings
 from ..document import Document, RelexError
 from ..files import check_free
 from ..reports.prediction_table import prediction_table
@@ -83,7 +84,6 @@ class Worker:
 
     def __init__(self, job: Job, team: Team) -> None:
         from .. import models
-        from .bulk_model import prediction_settings
 
         self.job, self.team = job, team
         self.tally: Counter[str] = Counter()
@@ -146,7 +146,7 @@ class Worker:
             "processes": self.team.size,
             "--given": job.given,
             "--threshold": job.threshold,
-            "--set": self.settings,
+            "--set": {key: getattr(self.extractor.model.config, key) for key in self.settings},
             "--to": job.format,
             "--backend": job.backend,
             "--shard": job.shard,

@@ -1,31 +1,13 @@
-"""The model of a bulk run: opening it with the user's settings, and telling whether it has changed."""
+"""Telling whether the model of a bulk run has changed."""
 
 import hashlib
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from transformers.utils import cached_file
 
-from .. import models
 from ..backends import file_digest
-from ..document import RelexError
-from ..training.settings import config_defaults, parse_assignments, sort_settings
 
-# The other config fields shape the network, so the saved weights fit only their saved values.
-SETTABLE = ("relation_threshold", "entity_threshold", "beam_size", "constrained", "use_pair_vote", "max_decoding_steps")
 _FILES = ("config.json", "processor_config.json", "tokenizer*.json", "*.safetensors", "*.onnx*")
-
-
-def prediction_settings(assignments: Iterable[str]) -> dict[str, Any]:
-    """`KEY=VALUE` strings as config fields in their own types. `models.load` refuses those of another model."""
-    settings: dict[str, Any] = {}
-    for key, value in parse_assignments(assignments).items():
-        if key not in SETTABLE:
-            raise RelexError(f"{key!r} is not a setting for prediction. --set takes {', '.join(SETTABLE)}.")
-        kind = next(kind for kind in models.MODELS.values() if key in config_defaults(kind))
-        settings |= sort_settings({key: value}, kind).config
-    return settings
 
 
 def model_digest(model: str) -> str:

@@ -2,8 +2,7 @@
 
 import difflib
 import inspect
-import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -11,13 +10,16 @@ from typing import Any
 import yaml
 from transformers import PreTrainedConfig
 
+from ..assignments import convert
 from ..document import RelexError
 from ..modeling_base import RelexModel
 from .arguments import RelexTrainingArguments
 
 DATA_DEFAULTS = {"holdout": 0.15, "negative_share": 0.5}
 _POSITIVE = ("num_train_epochs", "per_device_train_batch_size", "gradient_accumulation_steps")
-_OPTIONAL = {"head_learning_rate": 0.0, "max_length": 0, "normalize_states": False, "warmup_steps": 0.0}
+# Values that show a setting's type where its default does not. These steps may be a share of the run.
+_EXAMPLES = {"head_learning_rate": 0.0, "max_length": 0, "normalize_states": False}
+_EXAMPLES |= dict.fromkeys(("warmup_steps", "logging_steps", "save_steps"), 0.0)
 
 
 @dataclass
@@ -28,15 +30,6 @@ class Settings:
     processor: dict[str, Any]
     arguments: dict[str, Any]
     data: dict[str, Any]
-
-
-def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
-    """`KEY=VALUE` strings as a dict. Values stay text until `sort_settings` knows their type."""
-    pairs = [assignment.partition("=") for assignment in assignments]
-    for key, sign, _ in pairs:
-        if not sign:
-            raise RelexError(f"--set takes KEY=VALUE, and {key!r} has no '='.")
-    return {key.strip(): value.strip() for key, _, value in pairs}
 
 
 def read_recipe(path: str | Path) -> dict[str, Any]:
@@ -72,31 +65,11 @@ def sort_settings(values: Mapping[str, Any], kind: type[RelexModel]) -> Settings
             close = difflib.get_close_matches(str(key), known, 1)
             hint = f"Did you mean {close[0]!r}?" if close else "docs/training.md lists the settings."
             raise RelexError(f"{key!r} is not a setting of {kind.__name__}, its processor or TrainingArguments. {hint}")
-    return Settings(
-        *(
-            {key: _convert(key, values[key], _OPTIONAL.get(key, own[key])) for key in own if key in values}
-            for own in owners
-        )
-    )
+    return Settings(*({key: _convert(key, values[key], own[key]) for key in own if key in values} for own in owners))
 
 
-def _convert(key: str, value: Any, example: Any) -> Any:
-    if isinstance(value, str) and not (isinstance(example, str) and value[:1] not in "[{"):
-        try:
-            value = json.loads(value.lower() if value.lower() in ("true", "false", "null") else value)
-        except json.JSONDecodeError:
-            value = float(value) if value.replace(".", "", 1).isdecimal() else value
-    if isinstance(example, bool):
-        fits, expected = isinstance(value, bool), "true or false"
-    elif isinstance(example, int) and not key.endswith("_steps"):
-        fits, expected = type(value) is int, "a whole number"
-    elif isinstance(example, int | float):
-        fits, expected = type(value) in (int, float), "a number"
-        value = float(value) if fits and isinstance(example, float) else value
-    else:
-        return value
-    if not fits:
-        raise RelexError(f"{key} must be {expected}, not {value!r}.")
+def _convert(key: str, value: Any, default: Any) -> Any:
+    value = convert(key, value, _EXAMPLES.get(key, default))
     if key in _POSITIVE and not value > 0:
         raise RelexError(f"{key} must be above 0, not {value!r}.")
     return value

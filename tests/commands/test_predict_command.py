@@ -107,14 +107,14 @@ def test_threshold_and_settings_reach_the_model(predict):
         assert (len(document["entities"]), document["relations"]) == (3, [])
 
 
-def test_backend_threads_and_typed_settings_reach_the_loader(predict, monkeypatch):
+def test_backend_threads_and_settings_reach_the_loader(predict, monkeypatch):
     def refuse(model, **options):
         raise relex.RelexError(json.dumps(options))
 
     monkeypatch.setattr(models, "load", refuse)
     options = ["--backend", "torch", "--threads", "3", "--set", "beam_size=4", "--set", "constrained=false"]
     passed = json.loads(predict("in.jsonl", *options, status=2).err.removeprefix("Error: "))
-    assert passed == {"device": None, "backend": "torch", "threads": 3, "beam_size": 4, "constrained": False}
+    assert passed == {"device": None, "backend": "torch", "threads": 3, "beam_size": "4", "constrained": "false"}
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,6 @@ def test_backend_threads_and_typed_settings_reach_the_loader(predict, monkeypatc
         ("in.jsonl --given tokens", "spans or entities"),
         ("--text a --given spans", "has none"),
         ("in.jsonl --set head_size=8", "not a setting for prediction"),
-        ("in.jsonl --set beam_size=wide", "a whole number"),
     ],
 )
 def test_mistakes_are_refused_before_the_model_loads(predict, arguments, message):
@@ -144,6 +143,7 @@ def test_mistakes_are_refused_before_the_model_loads(predict, arguments, message
 def test_mistakes_that_the_model_shows_leave_nothing_behind(predict):
     assert "Condition, Material, Operation" in predict("in.jsonl", "-o", "t.csv", "--row-label", "Op", status=2).err
     assert "not a setting of SpanPair" in predict("in.jsonl", "-o", "t.csv", "--set", "beam_size=2", status=2).err
+    assert "must be a number" in predict("in.jsonl", "-o", "t.csv", "--set", "entity_threshold=high", status=2).err
     assert os.listdir() == ["in.jsonl"]
 
 

@@ -118,10 +118,13 @@ def test_the_vote_finds_the_relations_that_a_decoder_leaves_out(trained, monkeyp
     assert (scores["entity_f1"], scores["relation_f1"]) == (1.0, float(vote))
 
 
-@pytest.mark.parametrize("settings", [{"use_pair_vote": "false"}, {"beam_size": "2"}])
-def test_load_refuses_text_for_a_switch_or_a_number(trained, settings):
-    with pytest.raises(relex.RelexError, match="not the text"):
-        relex.load(trained("bart-ner"), **settings)
+def test_load_reads_text_as_the_switch_or_number_that_it_spells(trained):
+    config = relex.load(trained("bart-ner"), use_pair_vote="False", beam_size="2").model.config
+    assert config.use_pair_vote is False and config.beam_size == 2
+    with pytest.raises(relex.RelexError, match="use_pair_vote must be true or false, not 'off'"):
+        relex.load(trained("bart-ner"), use_pair_vote="off")
+    with pytest.raises(relex.RelexError, match="max_decoding_steps must be a whole number"):
+        relex.load(trained("bart-ner"), max_decoding_steps="2.5")
 
 
 def test_a_label_starts_as_the_mean_of_its_name():
