@@ -1,6 +1,7 @@
 """Sentences, units, tokens, windows and merging: everything between characters and tensors."""
 
 import itertools
+import textwrap
 from dataclasses import replace
 
 import pytest
@@ -55,6 +56,9 @@ def unit_texts(text, architecture="bert"):
         ["Sen. John F. Doe left the U.S. Embassy .", "He said so."],
         ["See Fig. 2 for details, e.g. the peak.", '"Why?"', "Nobody knew!"],
         ["A line that is\nwrapped in the middle."],
+        ["TNF binds EGF in vitro.", "p53 binds MYC, e.g. mTOR does not.", "α-Fe2O3 was dried for 2 min. at 80 °C."],
+        ["Anna wohnt in Köln.", "李娜在腾讯工作。"],
+        ["It was a mixture of\nTiO2 and urea,\r\nFe and Ni."],
     ],
 )
 def test_sentences(sentences):
@@ -65,6 +69,38 @@ def test_sentences(sentences):
 def test_line_breaks_and_wide_stops_end_sentences():
     text = " Title\r\nFirst line\n\nsecond。第二句。 "
     assert [text[start:end] for start, end in sentence_spans(text)] == ["Title", "First line", "second。", "第二句。"]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["高橋さんは3．5時間働いた（図1）．", "ソニーは東京にある｡", "本当？！", "はい．"],
+        ["王伟在华为工作!", "李娜在腾讯工作?", "文件.txt有3.5页.", "百度位于北京."],
+        ["约翰．史密斯和玛丽.琼斯在北京。", "他们工作。"],
+        ["据报道，王伟于2019年加入阿里\n巴巴，他的家人现在都住在新疆乌鲁\n木齐。", "他很忙。"],
+    ],
+)
+def test_chinese_and_japanese_sentences(sentences):
+    text = "摘要\n" + "".join(sentences)
+    assert [text[start:end] for start, end in sentence_spans(text)] == ["摘要", *sentences]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", " \n  "])
+@pytest.mark.parametrize("width", range(36, 72, 5))
+def test_wrapped_text_has_the_sentences_of_unwrapped_text(width, newline):
+    sentences = [
+        "The powder that Dr. Ann Lee bought from Sigma Aldrich near New York was mixed with 20 g TiO2 and then dried.",
+        "It was heated under Ar until it had reached 900 K, kept there overnight, and cooled slowly under N2 flow.",
+        "Both samples were then washed several times before Rigaku Ultima IV patterns were taken.",
+    ]
+    text = newline.join(["Methods", *textwrap.wrap(" ".join(sentences), width)])
+    assert [" ".join(text[start:end].split()) for start, end in sentence_spans(text)] == ["Methods", *sentences]
+
+
+def test_lines_of_like_length_are_not_taken_for_wrapped_text():
+    lines = ["Ann Lee works at Bosch", "Bob Ray works at Shell", "Cy Doe lives in Dallas", "Di Fox lives in Berlin"]
+    text = "\n".join(lines)
+    assert [text[start:end] for start, end in sentence_spans(text)] == lines
 
 
 def test_units_end_where_the_character_class_changes():
