@@ -14,7 +14,7 @@ import numpy as np
 import regex
 from tokenizers import Tokenizer
 
-from .sentences import sentence_starts
+from .sentences import HAN_OR_KANA, sentence_starts
 
 NUM_SHAPES = 29  # 0 is for special tokens and padding; then 7 letter cases x glued on the left x glued on the right
 
@@ -24,6 +24,7 @@ _LETTER = rf"[\p{{L}}--[{_UNSPACED}]]"
 # A unit with the gap before it. The final `\Z` takes a trailing gap in one step, which keeps the search linear.
 _PIECE = regex.compile(rf"(?V1){_GAP}(?:{_LETTER}[{_LETTER}\p{{M}}]{{0,29}}|\d{{1,30}}|.\p{{M}}{{0,8}}|\Z)")
 _LEADING_GAP = regex.compile(_GAP)
+_UNSPACED_LINE = regex.compile(rf"\r?\n[{HAN_OR_KANA}]")  # this line break stands for no space
 _CACHE_SIZE = 50_000
 
 
@@ -76,7 +77,7 @@ class Aligner:
         rows, tokens = zip(*map(cache.__getitem__, pieces), strict=True) if pieces else ((), ())
         lengths, widths, counts, shapes = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 4).T
         ends = lengths.cumsum() - 1
-        shapes[:-1] += 14 * (lengths == widths)[1:]
+        shapes[:-1] += 14 * (shapes[1:] > 7)  # the next unit is glued on its left
         opens = np.zeros(len(pieces) + 1, np.int64)
         opens[(ends - widths).searchsorted(list(sentence_starts(text)))] = 1
         opens[0] = 0
@@ -92,7 +93,7 @@ class Aligner:
     def _describe(self, piece: str) -> tuple[tuple[int, int, int, int], list[int]]:
         """(length with the gap, length without it, number of tokens, shape), and the tokens."""
         unit = piece[_LEADING_GAP.match(piece).end() :]
-        glued = len(unit) == len(piece)
+        glued = len(unit) == len(piece) or bool(_UNSPACED_LINE.match(piece))
         tokenizer, text = (self._glued, unit) if glued else (self._spaced, " " + unit)
         ids = tokenizer.encode(text, add_special_tokens=False).ids
         ids = [self._unknown if token in self._special else token for token in ids] or [self._unknown]

@@ -103,6 +103,14 @@ def test_lines_of_like_length_are_not_taken_for_wrapped_text():
     assert [text[start:end] for start, end in sentence_spans(text)] == lines
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_line_break_in_chinese_is_no_space(newline):
+    broken, whole, spaced = (ALIGNERS["xlm-roberta"](f"干{gap}燥") for gap in (newline, "", " "))
+    assert broken.token_ids.tolist() == whole.token_ids.tolist()
+    assert broken.shapes.tolist() == whole.shapes.tolist() != spaced.shapes.tolist()
+    assert broken.starts.tolist() == [0, 1 + len(newline)]
+
+
 def test_units_end_where_the_character_class_changes():
     assert unit_texts(" 60degC, Eu-doped\u200b e\u0301té 干燥🧪 ") == [
         *("60", "degC", ",", "Eu", "-", "doped", "e\u0301té", "干", "燥", "🧪")

@@ -9,7 +9,7 @@ from ..document import Document
 from ..formats.output import document_name, mention
 from ..metrics.scoring import KINDS
 from .check_labels import RARE, likely_typos
-from .check_shape import nesting, reach
+from .check_shape import WORD, nesting, reach
 
 Splits = Mapping[str, Sequence[Document]]
 
@@ -45,7 +45,7 @@ def _describe(documents: Sequence[Document]) -> dict[str, Any]:
     return {
         "documents": len(documents),
         "unannotated": sum(not document.entities for document in documents),
-        "words": sum(len(document.text.split()) for document in documents),
+        "words": sum(len(WORD.findall(document.text)) for document in documents),
         **{kind: labels[kind].total() for kind in KINDS},
         "labels": {kind: dict(labels[kind].most_common()) for kind in KINDS},
         "nesting": nesting(documents),

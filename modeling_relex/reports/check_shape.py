@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..document import Document
-from ..sentences import sentence_starts
+from ..sentences import HAN_OR_KANA, sentence_starts
+
+WORD = re.compile(rf"[{HAN_OR_KANA}]|[^\s{HAN_OR_KANA}]+")  # in Chinese and Japanese, each character counts
 
 
 def nesting(documents: Sequence[Document]) -> dict[str, int]:
@@ -32,7 +34,8 @@ def reach(documents: Sequence[Document]) -> dict[str, Any] | None:
     for document in documents:
         if not document.relations:
             continue
-        starts, ends = zip(*(word.span() for word in re.finditer(r"\S+|\Z", document.text)), strict=True)
+        words = [word.span() for word in WORD.finditer(document.text)]
+        starts, ends = [start for start, _ in words], [end for _, end in words]
         stated = sorted(start for start, _ in document.sentences or ())
         sentences = stated or list(sentence_starts(document.text))
         for relation in document.relations:
@@ -44,5 +47,5 @@ def reach(documents: Sequence[Document]) -> dict[str, Any] | None:
         return None
     distances.sort()
     shares = {"median": 50, "p90": 90, "p99": 99, "max": 100}
-    words = {name: distances[(len(distances) * share + 99) // 100 - 1] for name, share in shares.items()}
-    return {"words_between": words, "across_sentences": crossing}
+    between = {name: distances[(len(distances) * share + 99) // 100 - 1] for name, share in shares.items()}
+    return {"words_between": between, "across_sentences": crossing}

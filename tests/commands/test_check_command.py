@@ -113,6 +113,13 @@ def test_each_kind_of_overlap_is_counted():
     assert counts == {"nested": 2, "crossing": 1, "same_span": 2, "discontinuous": 1}
 
 
+def test_each_chinese_character_counts_as_a_word():
+    entities = [relex.Entity(0, 2, "Person"), relex.Entity(9, 11, "Firm")]
+    documents = [relex.Document("王伟于2019加入华为 Ltd", entities, [relex.Relation(0, 1, "Works_at")])]
+    split = check_data({"train": documents})["splits"]["train"]
+    assert (split["words"], split["reach"]["words_between"]["max"]) == (9, 4)
+
+
 def test_reach_counts_words_and_sentence_ends():
     # Between the entities lie 1, 1, 4, then 1, 1, then 0, 3 and 6 words.
     words = {"median": 1, "p90": 6, "p99": 6, "max": 6}
