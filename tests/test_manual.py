@@ -79,6 +79,7 @@ def placeholders(trained, backbone_folder):
         "predictions.jsonl": predictions,
         "sentence-transformers/all-MiniLM-L6-v2": lambda path: shutil.copytree(backbone_folder("bert"), path),
         "papers/": write_texts,
+        "introductions/": write_texts,
         "abstracts.csv": write_abstracts,
     }
 

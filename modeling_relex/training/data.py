@@ -1,14 +1,15 @@
 """Getting training data ready: reading it, and holding out dev data."""
 
+import hashlib
 import json
 import os
-import random
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..document import Document, RelexError, as_document
 from ..formats import read
+from ..metrics.scoring import KINDS
 
 MAX_HOLDOUT = 500  # documents
 
@@ -45,13 +46,17 @@ def _numbered(item: Any, role: str, index: int) -> Document:
 def hold_out(
     documents: Sequence[Document], share: float, seed: int, group_by: str | None = None
 ) -> tuple[list[Document], list[Document]]:
-    """Split into train and dev. Documents with one text, or with one value of `meta[group_by]`, stay together."""
+    """Split into train and dev. Documents with one text, or with one value of `meta[group_by]`, stay together.
+
+    A group's place in the draw follows from its text, so added documents leave most of the others on their side.
+    Training keeps at least half of each label's examples.
+    """
     if not 0 <= share < 1:
         raise RelexError(f"holdout must be at least 0 and below 1, not {share}.")
     if share == 0:
         return list(documents), []
     groups = _groups(documents, group_by)
-    random.Random(seed).shuffle(groups)
+    groups.sort(key=lambda group: hashlib.sha256(repr((seed, min(documents[i].text for i in group))).encode()).digest())
     annotated = [group for group in groups if any(documents[index].entities for index in group)]
     if len(annotated) < 2:
         what = f"value of {group_by!r}" if group_by else "text"
@@ -61,11 +66,24 @@ def hold_out(
         )
     wanted = min(MAX_HOLDOUT, max(1, round(share * len(documents))))
     annotated.remove(largest := max(annotated, key=len))  # training keeps it, and dev gets another annotated one
-    held = set(annotated[0])
-    for group in groups:
-        if group is not largest and len(held) + len(group) <= wanted:
+    totals, taken = label_counts(documents), Counter[tuple[str, str]]()
+
+    def can_spare(group: list[int]) -> bool:
+        counts = label_counts(documents[index] for index in group)
+        return all(taken[label] + count <= max(share, 0.5) * totals[label] for label, count in counts.items())
+
+    first = next(filter(can_spare, annotated), annotated[0])
+    held: set[int] = set()
+    for group in (first, *(group for group in groups if group is not first and group is not largest)):
+        if group is first or (len(held) + len(group) <= wanted and can_spare(group)):
             held.update(group)
+            taken += label_counts(documents[index] for index in group)
     return [d for i, d in enumerate(documents) if i not in held], [documents[index] for index in sorted(held)]
+
+
+def label_counts(documents: Iterable[Document]) -> Counter[tuple[str, str]]:
+    """How often each ("entities" or "relations", label) occurs."""
+    return Counter((kind, item.label) for document in documents for kind in KINDS for item in getattr(document, kind))
 
 
 def _groups(documents: Sequence[Document], group_by: str | None) -> list[list[int]]:

@@ -1,14 +1,44 @@
 """Training windows with nothing to extract."""
 
+import logging
 import random
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from ..document import Document
 from ..processing_base import Feature, RelexProcessor
+from ..sentences import sentence_spans
+
+logger = logging.getLogger(__name__)
 
 MOST_STRAYS = 0.8  # the share of a text's words that may be replaced
 MENTION_SHARE = 0.2  # of the strays; the others come from the tokenizer's vocabulary
+
+
+def without_annotated(negatives: Sequence[Document], annotated: Sequence[Document]) -> list[Document]:
+    """The negatives without the sentences in which `annotated` has entities, whatever their spacing and case."""
+    taught = set()
+    for document in annotated if negatives else ():
+        starts = sorted(entity.start for entity in document.entities)
+        for start, end in sentence_spans(document.text):
+            if bisect_left(starts, start) < bisect_left(starts, end):
+                taught.add(_plain(document.text[start:end]))
+    kept, dropped = [], 0
+    for document in negatives:
+        spans = [span for span in sentence_spans(document.text) if _plain(document.text[slice(*span)]) in taught]
+        edges = [0, *(edge for span in spans for edge in span), len(document.text)]
+        text = "\n\n".join(document.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+        dropped += len(spans)
+        if text.strip():
+            kept.append(Document(text))
+    if dropped:
+        logger.warning(f"Left out sentences of the negatives that have entities in the annotated data: {dropped:,}")
+    return kept
+
+
+def _plain(sentence: str) -> str:
+    return "".join(sentence.split()).casefold()
 
 
 def negative_features(

@@ -17,12 +17,12 @@ from ..modeling_base import RelexModel
 from ..models import MODELS, as_pipeline, load, load_tokenizer, opening, quiet
 from ..pipeline import RelationExtractionPipeline
 from ..processing_base import RelexProcessor
-from ..reports.coverage import describe_losses, lost_gold
 from ..uploading import SUMMARY_NAME
 from . import recipes
+from .announcing import announce, new_labels, say_scores
 from .arguments import RelexTrainingArguments
 from .data import as_documents, hold_out
-from .negatives import negative_features
+from .negatives import negative_features, without_annotated
 from .output import OutputFolder
 from .progress import ShowProgress, say
 from .settings import DATA_DEFAULTS, Settings, config_defaults, read_recipe, sort_settings
@@ -94,16 +94,20 @@ def train(
 
     set_seed(seed)
     network, processor = _build(start, chosen, data["train"], symmetric)
+    old = None if start.trained is None else start.trained.model.config
+    if old is not None and (dev is None or new_labels(old, network.config)):
+        # Dev data that the model may have learned, or that has few of the new labels, favours the least changed step.
+        chosen.arguments.setdefault("load_best_model_at_end", False)
     trainer = _trainer(network, processor, start.name, chosen, data, folder)
     if trainer.is_world_process_zero():
-        _announce(trainer, start, data)
+        announce(trainer, start.name, start.backbone, old, data)
         folder.begin(description)
     trainer.accelerator.wait_for_everyone()
     _fit(trainer, folder.last_checkpoint())
     if data["dev"]:
         trainer.evaluate()  # the kept weights in full precision: this sets the saved threshold
     if trainer.is_world_process_zero():
-        _finish(trainer, folder, summarize(trainer, start.name, start.backbone, start.trained is not None, data))
+        _finish(trainer, folder, summarize(trainer, start.name, start.backbone, old is not None, data))
     trainer.accelerator.wait_for_everyone()
     network.source_folder = folder.path.resolve()
     return as_pipeline(network.eval(), processor, network.device)
@@ -135,7 +139,7 @@ def _gather(
         dev = as_documents(dev, "dev", **reading)
     options = {key: value for key, value in reading.items() if key != "format"}  # negatives are often plain text
     empty = [] if negatives is None else as_documents(negatives, "negative", annotated=False, **options)
-    return {"train": documents, "dev": dev, "negatives": empty}
+    return {"train": documents, "dev": dev, "negatives": without_annotated(empty, [*documents, *dev])}
 
 
 def _digest(data: Mapping[str, list[Document]]) -> str:
@@ -211,29 +215,6 @@ def _trainer(
     )
 
 
-def _announce(trainer: RelexTrainer, start: Start, data: Mapping[str, list[Document]]) -> None:
-    arguments, config = trainer.args, trainer.model.config
-    counts = ", ".join(f"{len(documents):,} {name}" for name, documents in data.items() if documents)
-    precision = "bf16" if arguments.bf16 else "fp16" if arguments.fp16 else "fp32"
-    processes = f", {arguments.world_size} processes" if arguments.world_size > 1 else ""
-    say(f"Training {start.name} from {start.backbone} on {arguments.device.type} ({precision}{processes}).")
-    say(
-        f"Documents: {counts}. Windows: {len(trainer.train_dataset):,}. "
-        f"Labels: {len(config.entity_labels)} of entities, {len(config.relation_labels)} of relations."
-    )
-    if start.trained is not None:
-        old = start.trained.model.config
-        known = {*old.entity_labels, *old.relation_labels}
-        new = [label for label in (*config.entity_labels, *config.relation_labels) if label not in known]
-        say(f"New labels: {', '.join(new) or 'none'}.")
-    for name in ("train", "dev"):
-        if losses := lost_gold(trainer.processing_class, data[name]):
-            say(f"Gold in {name} that this model cannot express, and that still counts: {describe_losses(losses)}.")
-    texts = {document.text for document in data["train"]}
-    if shared := sum(document.text in texts for document in data["dev"]):
-        say(f"{shared} of the dev texts are also training texts, which flatters the dev score.")
-
-
 def _fit(trainer: RelexTrainer, checkpoint: str | None) -> None:
     progress = ShowProgress()
     trainer.push_after_training = False  # `_finish` publishes, when the threshold and the card are there
@@ -257,14 +238,7 @@ def _finish(trainer: RelexTrainer, folder: OutputFolder, summary: dict[str, Any]
         trainer.model.save_pretrained(staged, processor=trainer.processing_class)
         Path(staged, SUMMARY_NAME).write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
         write_card(staged, folder.path)
-    if "dev" in summary:
-        entities, relations = (100 * summary["dev"]["strict"][kind]["f1"] for kind in ("entities", "relations"))
-        say(
-            f"Kept step {summary['kept_step']:,}. Strict dev F1: entities {entities:.1f}, relations {relations:.1f}, "
-            f"with the relation threshold {trainer.model.config.relation_threshold:g}."
-        )
-        if entities == 0:
-            say("The model finds nothing right. Train for longer, or look at the data with `relex check`.")
+    say_scores(summary)
     say(f"Saved the model in {folder.path}.")
     if trainer.args.push_to_hub:
         say(f"Published it: {trainer.push_to_hub(folder=folder.path).commit_url}")

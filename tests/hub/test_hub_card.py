@@ -55,6 +55,7 @@ def test_every_run_writes_its_card(trained, name):
     for line in ("| Operation | 5 | 5 | 100.0 |", "| Next_step | 2 | 2 | 100.0 |", "| train | 4 | 11 | 8 |"):
         assert line in card.splitlines()
     assert "| learning_rate | 0.005 |" in card and "| transformers | 5." in card and "## Limits" in card
+    assert ("\n- It finds no entity of more than 3 words" in card) == (name == "span-pair")
     assert "The dev split chose the checkpoint and the relation threshold" in card
 
 

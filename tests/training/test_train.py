@@ -19,7 +19,7 @@ import modeling_relex as relex
 from modeling_relex import examples
 from modeling_relex.cli import main
 from modeling_relex.models import MODELS
-from modeling_relex.training.data import as_documents, hold_out
+from modeling_relex.training.data import as_documents
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "train.py"
 
@@ -183,6 +183,29 @@ def test_continuing_with_new_labels_keeps_what_was_learned(name, trained, tmp_pa
     assert relex.score(extractor(tiny.DOCUMENTS), tiny.DOCUMENTS)["relation_recall"] == 1.0
 
 
+@pytest.mark.parametrize(
+    ("added", "dev", "kept"),
+    [([], tiny.DOCUMENTS, 1), ([], None, 4), ([tiny.annotate("[2 g|Amount]")], tiny.DOCUMENTS, 4)],
+    ids=["same labels", "held out", "new label"],
+)
+def test_continuing_keeps_the_last_step_where_dev_data_favours_the_old_model(added, dev, kept, trained, tmp_path):
+    ruinous = {"max_steps": 4, "warmup_steps": 2, "learning_rate": 1.0, "head_learning_rate": 1.0}  # step 1 has rate 0
+    relex.train([*tiny.DOCUMENTS, *added], dev, output_dir=tmp_path, from_model=trained("span-pair"), **ruinous)
+    assert summary(tmp_path)["kept_step"] == kept
+
+
+def test_a_run_says_what_its_dev_score_hides(trained, tmp_path, capsys):
+    new = tiny.annotate("[2 g|Amount] of [urea|Material]", [(0, 1, "Amount_of")])
+    dev = [tiny.DOCUMENTS[1], tiny.annotate("[2 g|Amount]")]
+    still = {"max_steps": 1, "learning_rate": 0.0, "head_learning_rate": 0.0}
+    relex.train([new], dev, output_dir=tmp_path, from_model=trained("span-pair"), **still)
+    said = capsys.readouterr().err
+    assert "New labels: Amount, Amount_of." in said
+    assert "training data has no example of Condition, Operation, Condition_of, Input_of, Next_step." in said
+    assert "finds no dev example of Amount." in said and "dev data has no example of Amount_of." in said
+    assert "few relations: 2." in said
+
+
 def test_continuing_with_little_dev_data_keeps_the_models_threshold(trained, tmp_path, capsys):
     relex.load(trained("span-pair"), relation_threshold=0.2).save_pretrained(tmp_path / "old")
     settings = {"epochs": 0.5, "learning_rate": 0.0, "head_learning_rate": 0.0, "per_device_train_batch_size": 1}
@@ -207,16 +230,6 @@ def test_naming_both_files_of_each_brat_pair_reads_each_document_once(tmp_path):
     relex.write(tiny.DOCUMENTS, tmp_path / "brat", "brat")
     files = [path for path in (tmp_path / "brat").iterdir() if path.suffix in (".ann", ".txt")]
     assert sorted(d.text for d in as_documents(files, "training")) == sorted(d.text for d in tiny.DOCUMENTS)
-
-
-def test_holding_out_is_seeded_and_keeps_groups_and_copies_together():
-    entities = [relex.Entity(0, 4, "A")]
-    documents = [relex.Document(f"text {n % 90}", entities, id=n, meta={"paper": n // 3}) for n in range(99)]
-    train, dev = hold_out(documents, 0.15, 1, "paper")
-    assert (train, dev) == hold_out(documents, 0.15, 1, "paper") != hold_out(documents, 0.15, 2, "paper")
-    assert 12 <= len(dev) <= 15 and sorted(d.id for d in train + dev) == list(range(99))
-    assert not {d.meta["paper"] for d in train} & {d.meta["paper"] for d in dev}
-    assert not {d.text for d in train} & {d.text for d in dev}
 
 
 def test_the_trainer_takes_documents_and_plain_training_arguments(tmp_path):

@@ -1,0 +1,53 @@
+"""Which documents are held out, and which negatives are used."""
+
+import pytest
+import tiny
+
+import modeling_relex as relex
+from modeling_relex.training.data import hold_out
+from modeling_relex.training.negatives import without_annotated
+
+
+def labelled(label, count):
+    return [relex.Document(f"{label} {n}", [relex.Entity(0, 1, label)]) for n in range(count)]
+
+
+def texts(documents):
+    return {document.text for document in documents}
+
+
+def test_holding_out_is_seeded_and_keeps_groups_and_copies_together():
+    entities = [relex.Entity(0, 4, "A")]
+    documents = [relex.Document(f"text {n % 90}", entities, id=n, meta={"paper": n // 3}) for n in range(99)]
+    train, dev = hold_out(documents, 0.15, 1, "paper")
+    assert (train, dev) == hold_out(documents, 0.15, 1, "paper") != hold_out(documents, 0.15, 2, "paper")
+    assert 12 <= len(dev) <= 15 and sorted(d.id for d in train + dev) == list(range(99))
+    assert not {d.meta["paper"] for d in train} & {d.meta["paper"] for d in dev}
+    assert not {d.text for d in train} & {d.text for d in dev}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_training_keeps_half_of_each_label(seed):
+    rare = [document for n in range(40) for document in labelled(f"rare{n}", 3)]
+    _, dev = hold_out(labelled("common", 80) + rare, 0.3, seed)
+    labels = [document.entities[0].label for document in dev if document in rare]
+    assert len(dev) == 60 and len(labels) == len(set(labels)) > 0
+
+
+def test_something_is_held_out_even_if_no_label_can_spare_it():
+    assert list(map(len, hold_out(labelled("a", 1) + labelled("b", 1), 0.15, 1))) == [1, 1]
+
+
+def test_the_draw_does_not_depend_on_order_and_little_on_added_documents():
+    old, added = labelled("old", 400), labelled("new", 20)
+    train, dev = hold_out(old, 0.15, 42)
+    assert texts(hold_out(old[::-1], 0.15, 42)[1]) == texts(dev)
+    assert len(texts(hold_out(added + old, 0.15, 42)[1]) & texts(train)) <= 3
+
+
+def test_negatives_lose_the_sentences_that_have_entities_in_the_annotated_data(caplog):
+    annotated = [tiny.annotate("We thank all. Then [urea|Material] , a salt , was dried .")]
+    papers = ["We thank all. THEN urea, a salt,\nwas dried. It is cheap.", "Then urea, a salt, was dried.", "A. B."]
+    kept = without_annotated([relex.Document(text) for text in papers], annotated)
+    assert [" ".join(document.text.split()) for document in kept] == ["We thank all. It is cheap.", "A. B."]
+    assert "annotated data: 2" in caplog.text
