@@ -14,7 +14,9 @@ import modeling_relex as relex
 STORED = Path(__file__).parent / "stored" / "format-1"
 
 
-@pytest.mark.parametrize("name", ["span-pair", "span-pair-attention", "erpr-mhs", "bart-ner", "bart-ner-pairs"])
+@pytest.mark.parametrize(
+    "name", ["span-pair", "span-pair-attention", "span-pair-escapes", "erpr-mhs", "bart-ner", "bart-ner-pairs"]
+)
 def test_a_stored_checkpoint_gives_its_recorded_predictions(name):
     recorded = json.loads((STORED / name / "predictions.json").read_bytes())
     assert sum(len(document["relations"]) for document in recorded) >= 8
