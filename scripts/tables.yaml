@@ -74,6 +74,7 @@ tables:
       - {label: "MSPT, MiniLM-L6", recipe: span-pair-small, corpus: mspt}
       - {label: "MSPT, MiniLM-L6, with SciERC's train texts as negatives", recipe: span-pair-small, corpus: mspt-negatives}
       - {label: "SciERC, roberta-base", corpus: scierc}
+      - {label: "SciERC, roberta-base, on train plus dev", corpus: scierc-train-dev, set: {relation_threshold: 0.34}}
 
   negatives:
     title: What MSPT models on MiniLM-L6 find in text of other kinds
