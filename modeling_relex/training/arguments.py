@@ -10,6 +10,7 @@ class RelexTrainingArguments(TrainingArguments):
     """`TrainingArguments`, and what `RelexTrainer` reads besides.
 
     With `load_best_model_at_end`, `metric_for_best_model` is by default "rank": strict relation F1, then entity F1.
+    On little dev data, an early checkpoint ranks lower than its F1.
 
     Args:
         head_learning_rate: The rate of the new layers; `learning_rate` is the backbone's. By default they are equal.

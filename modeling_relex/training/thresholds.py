@@ -1,4 +1,4 @@
-"""Choosing the relation threshold on dev data."""
+"""Choosing the relation threshold on dev data, and how far to trust little of it."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +9,12 @@ from ..metrics.scoring import judge
 
 LOWEST = 0.02  # dev data is predicted once, with this threshold
 ENOUGH_RELATIONS = 300  # so many decide alone
-PULL = 8  # how strongly fewer are drawn to the threshold that the model had
+PULL = 8  # how strongly fewer are drawn to the usual choice
+
+
+def luck_margin(gold_count: int, distance: Any) -> Any:
+    """The F1 that a choice must gain on so many gold relations, if it lies `distance` (0 to 1) from the usual one."""
+    return PULL * max(0, 1 / (gold_count or ENOUGH_RELATIONS) - 1 / ENOUGH_RELATIONS) * distance**2
 
 
 def best_threshold(predictions: Sequence[Any], gold: Sequence[Any], symmetric: Sequence[str], default: float) -> float:
@@ -25,8 +30,7 @@ def best_threshold(predictions: Sequence[Any], gold: Sequence[Any], symmetric: S
     kept = scores >= grid[:, None]
     f1 = 2 * (kept @ right) / (kept.sum(1) + gold_count)
     weights = np.exp(-0.5 * ((grid - grid[:, None]) / 0.08) ** 2)
-    cost = PULL * max(0, 1 / gold_count - 1 / ENOUGH_RELATIONS) * (grid - default) ** 2
-    merit = (weights @ f1 / weights.sum(1) - cost).round(6)
+    merit = (weights @ f1 / weights.sum(1) - luck_margin(gold_count, grid - default)).round(6)
     return float(min(grid[merit == merit.max()], key=lambda value: abs(value - default)))
 
 

@@ -24,7 +24,7 @@ from .adversary import Adversary
 from .arguments import RelexTrainingArguments
 from .fast_dropout import FastDropout
 from .swapping import SwappedWindows
-from .thresholds import LOWEST, apply_threshold, best_threshold
+from .thresholds import LOWEST, apply_threshold, best_threshold, luck_margin
 
 _ENCODER_LAYER = re.compile(r"backbone\.(?!decoder)(?:\w+\.)?(?:layer|layers|block)\.(\d+)\.")
 
@@ -233,8 +233,11 @@ class RelexTrainer(PublishingTrainer):
             config.relation_threshold, predictions = chosen, [apply_threshold(item, chosen) for item in predictions]
         scores = score(predictions, gold, symmetric=config.symmetric_labels)
         metrics = {name: value for name, value in scores.items() if isinstance(value, float)}
-        # Checkpoints are ranked by relation F1. Entity F1 breaks ties, and then the later one wins.
-        rank = scores["relation_f1"] + 1e-6 * scores["entity_f1"] + 1e-14 * self.state.global_step
+        # Checkpoints are ranked by relation F1, less what an early one may owe to luck. Entity F1 breaks ties, and then
+        # the later one wins.
+        ahead = 1 - self.state.global_step / self.state.max_steps if self.is_in_train and self.state.max_steps else 0
+        margin = luck_margin(scores["relations"]["tp"] + scores["relations"]["fn"], ahead)
+        rank = scores["relation_f1"] - margin + 1e-6 * scores["entity_f1"] + 1e-14 * self.state.global_step
         metrics.update(rank=rank, threshold=config.relation_threshold, runtime=time.perf_counter() - started)
         if self.compute_metrics is not None:
             metrics |= self.compute_metrics(EvalPrediction(predictions, [document.to_dict() for document in gold]))

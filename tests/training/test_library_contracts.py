@@ -90,6 +90,18 @@ def test_what_cannot_work_is_refused(arguments, parts, words, tmp_path):
         trainer_for(tmp_path, arguments, **parts).evaluate()
 
 
+@pytest.mark.parametrize(("relations", "early", "kept"), [(20, 0.73, 2), (20, 0.9, 1), (400, 0.71, 1)])
+def test_on_little_dev_data_an_early_checkpoint_must_be_clearly_better(relations, early, kept, tmp_path, monkeypatch):
+    counts = {"entity_f1": 0.8, "relations": {"tp": relations // 2, "fn": relations // 2}}
+    scores = iter([counts | {"relation_f1": early}, counts | {"relation_f1": 0.7}])
+    monkeypatch.setattr(trainer_module, "score", lambda *_, **__: next(scores))
+    trainer = trainer_for(
+        tmp_path, {"eval_strategy": "epoch", "save_strategy": "epoch", "load_best_model_at_end": True}
+    )
+    trainer.train()
+    assert trainer.state.best_global_step == kept
+
+
 def test_the_best_checkpoint_comes_back_with_its_threshold(tmp_path, monkeypatch):
     thresholds(monkeypatch, 0.1, 0.2, 0.3)
     ranks = iter([0.0, 1.0, 0.5])

@@ -147,6 +147,7 @@ def test_the_best_checkpoint_is_kept(tmp_path, backbone_folder):
     # The dev relations are the ones that training contradicts, so learning makes the dev score fall to zero.
     links = [(1, 2, "Condition_of"), (3, 0, "Condition_of"), (2, 0, "Next_step")]
     dev = [relex.Document(tiny.DOCUMENTS[0].text, tiny.DOCUMENTS[0].entities, [relex.Relation(*x) for x in links])]
+    dev *= 100  # enough relations to rule out luck
     settings = tiny.settings("span-pair", 100) | {"eval_steps": 5, "backbone": backbone_folder("bert")}
     extractor = relex.train(tiny.DOCUMENTS, dev, output_dir=tmp_path, **settings)
     history = [entry["eval_relation_f1"] for entry in summary(tmp_path)["history"] if "eval_relation_f1" in entry][:-1]
