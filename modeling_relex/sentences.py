@@ -8,7 +8,8 @@ from statistics import median
 HAN_OR_KANA = "\u3040-\u30ff\u3400-\u9fff"  # for a character class: the scripts of Chinese and Japanese
 
 _CANDIDATE = re.compile(
-    rf"(?P<wide>[。！？｡]|(?<=[{HAN_OR_KANA}）」』])(?:[!?．]|\.(?![0-9A-Za-z.])))[!?！？]{{0,3}}[」』”’）]{{0,3}}\s*+"
+    rf"(?P<wide>[。！？｡]|(?<=[{HAN_OR_KANA}）」』])(?:[!?．]|\.(?![0-9A-Za-z.])))[!?！？]{{0,3}}"
+    r"[」』”’）]{0,3}(?:[\"')\]]{1,3}(?=\s))?\s*+"  # a straight quote may also open the next sentence
     r"|(?P<stop>[.!?।؟][\"'”’)\]]{0,3})\s++"  # needs a space after it
     r"|\n\s*+"
 )

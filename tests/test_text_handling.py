@@ -57,7 +57,7 @@ def unit_texts(text, architecture="bert"):
         ["See Fig. 2 for details, e.g. the peak.", '"Why?"', "Nobody knew!"],
         ["A line that is\nwrapped in the middle."],
         ["TNF binds EGF in vitro.", "p53 binds MYC, e.g. mTOR does not.", "α-Fe2O3 was dried for 2 min. at 80 °C."],
-        ["Anna wohnt in Köln.", "李娜在腾讯工作。"],
+        ["Anna wohnt in Köln.", "李娜在腾讯工作吗?", '他说"是的."', "好。"],
         ["It was a mixture of\nTiO2 and urea,\r\nFe and Ni."],
     ],
 )

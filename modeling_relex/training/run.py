@@ -97,7 +97,7 @@ def train(
     old = None if start.trained is None else start.trained.model.config
     if old is not None and (dev is None or new_labels(old, network.config)):
         # Dev data that the model may have learned, or that has few of the new labels, favours the least changed step.
-        chosen.arguments.setdefault("load_best_model_at_end", False)
+        chosen.arguments.setdefault("load_best_model_at_end", "metric_for_best_model" in chosen.arguments)
     trainer = _trainer(network, processor, start.name, chosen, data, folder)
     if trainer.is_world_process_zero():
         announce(trainer, start.name, start.backbone, old, data)
