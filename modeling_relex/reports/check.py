@@ -8,7 +8,7 @@ from typing import Any
 from ..document import Document
 from ..formats.output import document_name, mention
 from ..metrics.scoring import KINDS
-from .check_labels import RARE, likely_typos
+from .check_labels import RARE, label_counts, likely_typos
 from .check_shape import WORD, nesting, reach
 
 Splits = Mapping[str, Sequence[Document]]
@@ -41,7 +41,7 @@ def check_data(splits: Splits) -> dict[str, Any]:
 
 
 def _describe(documents: Sequence[Document]) -> dict[str, Any]:
-    labels = {kind: Counter(item.label for each in documents for item in getattr(each, kind)) for kind in KINDS}
+    labels = label_counts(documents)
     return {
         "documents": len(documents),
         "unannotated": sum(not document.entities for document in documents),
@@ -69,10 +69,10 @@ def _copies(earlier: Sequence[Document], later: Sequence[Document] | None) -> di
     loose: dict[str, int] = {}
     for index, document in enumerate(earlier):
         exact.setdefault(document.text, index)
-        loose.setdefault(_loosely(document.text), index)
+        loose.setdefault(loosely(document.text), index)
     copies = []
     for index, document in enumerate(earlier if later is None else later):
-        key = _loosely(document.text)
+        key = loosely(document.text)
         matches = [at for at in (exact.get(document.text), loose.get(key)) if at is not None]
         matches = [at for at in matches if later is not None or at < index]
         if key and matches:
@@ -90,7 +90,8 @@ def _copies(earlier: Sequence[Document], later: Sequence[Document] | None) -> di
     return {"identical": count, "similar": len(copies) - count, "documents": copies}
 
 
-def _loosely(text: str) -> str:
+def loosely(text: str) -> str:
+    """The text without its spacing and letter case, by which copies are known."""
     return "".join(text.casefold().split())
 
 

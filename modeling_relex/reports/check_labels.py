@@ -1,9 +1,17 @@
-"""Labels that deserve a second look: rare ones, and likely typos."""
+"""Counting labels, and those that deserve a second look: rare ones, and likely typos."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+from ..document import Document
+from ..metrics.scoring import KINDS
 
 RARE = 10  # a label with fewer training examples is hardly learned
+
+
+def label_counts(documents: Sequence[Document]) -> dict[str, Counter[str]]:
+    """For entities and for relations, how often each label occurs."""
+    return {kind: Counter(item.label for each in documents for item in getattr(each, kind)) for kind in KINDS}
 
 
 def likely_typos(counts: Counter[str]) -> Iterator[tuple[str, str]]:

@@ -6,8 +6,8 @@ from typing import Any
 from ..configuration_base import RelexConfig
 from ..document import Document
 from ..metrics.scoring import KINDS
+from ..reports.check_labels import label_counts
 from ..reports.coverage import describe_losses, lost_gold
-from .data import label_counts
 from .progress import say
 from .trainer import RelexTrainer
 
@@ -31,7 +31,7 @@ def announce(
     if old is not None:
         say(f"New labels: {_names(new_labels(old, config)) or 'none'}.")
         taught = label_counts(data["train"])
-        if absent := [label for label in _labels(old) if label not in taught]:
+        if absent := [(kind, label) for kind, label in _labels(old) if label not in taught[kind]]:
             say(f"The training data has no example of {_names(absent)}. Add the old data, or the model forgets them.")
     for split in ("train", "dev"):
         if losses := lost_gold(trainer.processing_class, data[split]):

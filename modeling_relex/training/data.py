@@ -3,13 +3,14 @@
 import hashlib
 import json
 import os
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from ..document import Document, RelexError, as_document
 from ..formats import read
 from ..metrics.scoring import KINDS
+from ..reports.check_labels import label_counts
 
 MAX_HOLDOUT = 500  # documents
 
@@ -66,24 +67,24 @@ def hold_out(
         )
     wanted = min(MAX_HOLDOUT, max(1, round(share * len(documents))))
     annotated.remove(largest := max(annotated, key=len))  # training keeps it, and dev gets another annotated one
-    totals, taken = label_counts(documents), Counter[tuple[str, str]]()
+    totals, taken = label_counts(documents), label_counts([])
 
     def can_spare(group: list[int]) -> bool:
-        counts = label_counts(documents[index] for index in group)
-        return all(taken[label] + count <= max(share, 0.5) * totals[label] for label, count in counts.items())
+        counts = label_counts([documents[index] for index in group])
+        return all(
+            taken[kind][label] + count <= max(share, 0.5) * totals[kind][label]
+            for kind in KINDS
+            for label, count in counts[kind].items()
+        )
 
     first = next(filter(can_spare, annotated), annotated[0])
     held: set[int] = set()
     for group in (first, *(group for group in groups if group is not first and group is not largest)):
         if group is first or (len(held) + len(group) <= wanted and can_spare(group)):
             held.update(group)
-            taken += label_counts(documents[index] for index in group)
+            for kind, counts in label_counts([documents[index] for index in group]).items():
+                taken[kind] += counts
     return [d for i, d in enumerate(documents) if i not in held], [documents[index] for index in sorted(held)]
-
-
-def label_counts(documents: Iterable[Document]) -> Counter[tuple[str, str]]:
-    """How often each ("entities" or "relations", label) occurs."""
-    return Counter((kind, item.label) for document in documents for kind in KINDS for item in getattr(document, kind))
 
 
 def _groups(documents: Sequence[Document], group_by: str | None) -> list[list[int]]:

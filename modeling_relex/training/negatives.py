@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from ..document import Document
 from ..processing_base import Feature, RelexProcessor
+from ..reports.check import loosely
 from ..sentences import sentence_spans
 
 logger = logging.getLogger(__name__)
@@ -23,10 +24,10 @@ def without_annotated(negatives: Sequence[Document], annotated: Sequence[Documen
         starts = sorted(entity.start for entity in document.entities)
         for start, end in sentence_spans(document.text):
             if bisect_left(starts, start) < bisect_left(starts, end):
-                taught.add(_plain(document.text[start:end]))
+                taught.add(loosely(document.text[start:end]))
     kept, dropped = [], 0
     for document in negatives:
-        spans = [span for span in sentence_spans(document.text) if _plain(document.text[slice(*span)]) in taught]
+        spans = [span for span in sentence_spans(document.text) if loosely(document.text[slice(*span)]) in taught]
         edges = [0, *(edge for span in spans for edge in span), len(document.text)]
         text = "\n\n".join(document.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
         dropped += len(spans)
@@ -35,10 +36,6 @@ def without_annotated(negatives: Sequence[Document], annotated: Sequence[Documen
     if dropped:
         logger.warning(f"Left out sentences of the negatives that have entities in the annotated data: {dropped:,}")
     return kept
-
-
-def _plain(sentence: str) -> str:
-    return "".join(sentence.split()).casefold()
 
 
 def negative_features(

@@ -1,6 +1,5 @@
 """The record of a finished run. It is saved with the model, so it holds no text and no local path."""
 
-from collections import Counter
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 from .. import __version__
 from ..document import Document
 from ..metrics.scoring import MODES, score
+from ..reports.check_labels import label_counts
 from ..uploading import SUMMARY_NAME, read_json
 from .settings import config_defaults
 
@@ -57,8 +57,5 @@ def _public_name(start: str) -> str | None:
 
 def count_labels(documents: list[Document]) -> dict[str, Any]:
     """The number of documents, and of entities and relations by label."""
-    return {
-        "documents": len(documents),
-        "entities": dict(Counter(item.label for document in documents for item in document.entities).most_common()),
-        "relations": dict(Counter(item.label for document in documents for item in document.relations).most_common()),
-    }
+    labels = {kind: dict(counts.most_common()) for kind, counts in label_counts(documents).items()}
+    return {"documents": len(documents), **labels}
