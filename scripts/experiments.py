@@ -36,8 +36,9 @@ class Row:
     def run(self) -> str:
         """The run's name. Rows that train the same model share it."""
         recipe = yaml.safe_load(self.recipe_path.read_bytes())
-        changes = [f"{key}-{value}".lower() for key, value in sorted(self.set.items()) if recipe.get(key) != value]
-        return "_".join([self.recipe, self.corpus, *changes])
+        changes = {key: value for key, value in sorted(self.set.items()) if recipe.get(key) != value}
+        names = (f"{key}-{str(value).rpartition('/')[2]}".lower() for key, value in changes.items())
+        return "_".join([self.recipe, self.corpus, *names])
 
 
 def rows_of(*tables: str) -> Iterator[Row]:

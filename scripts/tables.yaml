@@ -71,6 +71,9 @@ tables:
       - {label: "CoNLL04, roberta-base"}
       - {label: "The same, 20 sentences to a document", view: articles}
       - {label: "CoNLL04, roberta-base, on train plus dev", corpus: conll04-train-dev, set: {relation_threshold: 0.35}}
+      - label: "CoNLL04, roberta-large, on train plus dev"
+        corpus: conll04-train-dev
+        set: {backbone: FacebookAI/roberta-large, relation_threshold: 0.35}
       - {label: "CoNLL04, MiniLM-L6", recipe: span-pair-small}
       - {label: "The same, 20 sentences to a document", recipe: span-pair-small, view: articles}
       - label: "CoNLL04, MiniLM-L6, on train plus dev"
@@ -182,6 +185,9 @@ tables:
     title: Zhao et al., Table 2, CoNLL04
     every: {recipe: erpr-mhs-paper, corpus: conll04-columns}
     rows:
+      - label: "Row 1: BiLSTM, on BERT's embeddings in place of word2vec"
+        set: {lstm_layers: 3, fusion: none, grc_weight: 0.0, head_learning_rate: 1.0e-3}
+        published: [83.90, 62.04]
       - {label: "Row 2: BERT", set: {fusion: none, grc_weight: 0.0}, published: [86.00, 63.83]}
       - {label: "Row 3: APR layers", set: {fusion: apr, grc_weight: 0.0}, published: [86.00, 63.96]}
       - {label: "Row 4: eRPR layers", set: {grc_weight: 0.0}, published: [86.15, 64.21]}
@@ -192,6 +198,9 @@ tables:
     title: Zhao et al., Table 2, ACE05
     every: {recipe: erpr-mhs-paper, corpus: ace05}
     rows:
+      - label: "Row 1: BiLSTM, on BERT's embeddings in place of word2vec"
+        set: {lstm_layers: 3, fusion: none, grc_weight: 0.0, head_learning_rate: 1.0e-3}
+        published: [84.49, 58.82]
       - {label: "Row 2: BERT", set: {fusion: none, grc_weight: 0.0}, published: [84.96, 59.99]}
       - {label: "Row 3: APR layers", set: {fusion: apr, grc_weight: 0.0}, published: [85.36, 60.52]}
       - {label: "Row 4: eRPR layers", set: {grc_weight: 0.0}, published: [85.41, 60.66]}
@@ -199,9 +208,9 @@ tables:
       - {label: "Row 6: eRPR layers and GRC", published: [85.45, 60.72]}
 
   erpr-figure-4:
-    title: Zhao et al., Figure 4
+    title: Zhao et al., Figure 4, with our defaults on MiniLM-L6 in place of their settings on BERT
     plot: max_relative_distance
-    every: {recipe: erpr-mhs-paper, corpus: conll04-columns}
+    every: {recipe: erpr-mhs-small, corpus: conll04-columns}
     rows:
       - {label: δ = 0, set: {max_relative_distance: 0}}
       - {label: δ = 1, set: {max_relative_distance: 1}}
@@ -213,9 +222,9 @@ tables:
       - {label: δ = 64, set: {max_relative_distance: 64}}
 
   erpr-figure-5:
-    title: Zhao et al., Figure 5
+    title: Zhao et al., Figure 5, with our defaults on MiniLM-L6 in place of their settings on BERT
     plot: grc_weight
-    every: {recipe: erpr-mhs-paper, corpus: conll04-columns}
+    every: {recipe: erpr-mhs-small, corpus: conll04-columns}
     rows:
       - {label: λ = 0.0, set: {grc_weight: 0.0}}
       - {label: λ = 0.2, set: {grc_weight: 0.2}}
@@ -244,3 +253,28 @@ tables:
       - {label: "BART-large, no position feature", set: {use_position_feature: false}, published: [84.52, 63.98]}
       - {label: T5-base, recipe: bart-ner-t5-paper, published: [28.69, 15.44]}
       - {label: "T5-base, no position feature", recipe: bart-ner-t5-paper, set: {use_position_feature: false}}
+
+  pointer-stand-ins:
+    title: Liu and Matsumoto's recipe, with other backbones and MSPT standing in for theirs
+    every: {recipe: bart-ner-paper, corpus: mspt}
+    rows:
+      - label: CoNLL04, bart-large-cnn for BART-large
+        corpus: conll04
+        set: {backbone: facebook/bart-large-cnn}
+        published: [85.06, 64.30]
+      - label: The same without the position feature
+        corpus: conll04
+        set: {backbone: facebook/bart-large-cnn, use_position_feature: false}
+        published: [84.52, 63.98]
+      - {label: "MSPT, bart-base for BART-large", set: {backbone: facebook/bart-base}, published: [81.41, 65.34]}
+      - label: The same without the position feature
+        set: {backbone: facebook/bart-base, use_position_feature: false}
+        published: [82.52, 65.07]
+      - label: MSPT, t5-small for T5-base
+        recipe: bart-ner-t5-paper
+        set: {backbone: google-t5/t5-small}
+        published: [81.49, 61.08]
+      - label: The same without the position feature
+        recipe: bart-ner-t5-paper
+        set: {backbone: google-t5/t5-small, use_position_feature: false}
+        published: [79.54, 59.37]

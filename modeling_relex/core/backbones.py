@@ -4,6 +4,7 @@ import hashlib
 import re
 from typing import Any
 
+from torch import nn
 from transformers import CONFIG_MAPPING, AutoConfig, AutoModel, AutoTokenizer, PreTrainedConfig, PreTrainedModel
 from transformers.models.auto.tokenization_auto import get_tokenizer_config
 
@@ -52,6 +53,19 @@ def pretrained_backbone(name: Any) -> PreTrainedModel:
     if missing := [key for key in report["missing_keys"] if not key.startswith("pooler.")]:
         raise RelexError(f"The backbone {name} has no weights for {min(missing)}.{own_code} Choose another backbone.")
     return backbone
+
+
+def keep_layers(encoder: Any, layers: int) -> Any:
+    """The encoder, after removing all but so many of its lowest layers."""
+    config = encoder.config
+    depth = config.num_hidden_layers
+    for stack in [each for each in encoder.modules() if isinstance(each, nn.ModuleList) and len(each) == depth]:
+        del stack[layers:]
+    for key, value in config.to_dict().items():
+        if isinstance(value, list) and len(value) == depth and key != "architectures":  # a value for each layer
+            setattr(config, key, value[:layers])
+    config.num_hidden_layers = layers
+    return encoder
 
 
 def empty_backbone(config: Any) -> PreTrainedModel:

@@ -7,6 +7,7 @@ class ErprMhsConfig(RelexConfig):
     """The switches of Zhao et al.'s model. The defaults are row 6 of their Table 2, but for the additions.
 
     Args:
+        lstm_layers: So many BiLSTM layers replace the encoder's own, above its embeddings. That is row 1.
         fusion: "erpr" (relative positions for entities), "apr" (the same layers without them) or "none".
         num_fusion_layers: How many BERT layers follow the encoder.
         max_relative_distance: δ in equation 5.
@@ -21,6 +22,7 @@ class ErprMhsConfig(RelexConfig):
 
     model_type = "relex-erpr-mhs"
 
+    lstm_layers: int = 0
     fusion: str = "erpr"
     num_fusion_layers: int = 2
     max_relative_distance: int = 4
@@ -37,7 +39,7 @@ class ErprMhsConfig(RelexConfig):
         super().check_settings()
         self._require("fusion", self.fusion in ("erpr", "apr", "none"), "erpr, apr or none")
         self._require("selection_pairs", self.selection_pairs in ("all", "entities"), "all or entities")
-        for name in ("num_fusion_layers", "max_relative_distance", "label_embedding_size", "grc_weight"):
+        for name in ("lstm_layers", "num_fusion_layers", "max_relative_distance", "label_embedding_size", "grc_weight"):
             self._require(name, getattr(self, name) >= 0, "at least 0")
 
 

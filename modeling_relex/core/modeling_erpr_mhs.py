@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import PreTrainedModel, initialization
 
+from .backbones import keep_layers
+from .bilstm import BiLstm
 from .configuration_erpr_mhs import ErprMhsConfig
 from .crf import BioCrf, spans_to_tags, tags_to_spans
 from .modeling_base import DistanceEmbedding, Encoded, EncoderModel, in_chunks, link_targets, pad_by_window, take
@@ -39,6 +41,9 @@ class ErprMhsForJointRE(EncoderModel):
         size, num_tags = self.hidden_size, 2 * self.num_entity_labels + 1
         self.allowed = AllowedRelations(config, config.restrict_type_pairs)
         self.dropout = nn.Dropout(config.head_dropout)
+        self.lstm = nn.ModuleList(BiLstm(size) for _ in range(config.lstm_layers))
+        if config.lstm_layers:
+            config.backbone_config = keep_layers(self.backbone, 0).config
         self.emissions = nn.Linear(size, num_tags)
         self.crf = BioCrf(self.num_entity_labels)
         distance = config.max_relative_distance if config.fusion == "erpr" else None
@@ -82,6 +87,8 @@ class ErprMhsForJointRE(EncoderModel):
     ) -> Encoded:
         """The states of each window's first token and its units, and the CRF's emissions."""
         states = self.dropout(self.encode_units(input_ids, attention_mask, shape_ids, units, nudges))
+        for layer in self.lstm:
+            states = self.dropout(layer(states, 1 + (units[..., 0] != IGNORE).sum(1)))
         return Encoded(states, self.emissions(states[:, 1:]).float(), units)
 
     def summed_loss(self, encoded: Encoded, entities: Tensor, links: Tensor, usable: Tensor) -> Tensor:

@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from torch import nn
-
-from ..core.backbones import pretrained_backbone
+from ..core.backbones import keep_layers, pretrained_backbone
 from ..core.document import Document, RelexError
 from ..core.modeling_base import RelexModel
 from ..core.processing_base import RelexProcessor
@@ -90,10 +88,4 @@ def _shortened(encoder: Any, layers: int, name: str) -> Any:
     depth = config.num_hidden_layers
     if not 1 <= layers < depth:
         raise RelexError(f"--layers must be from 1 to {depth - 1}, since the encoder of {name} has {depth}.")
-    for stack in [each for each in encoder.modules() if isinstance(each, nn.ModuleList) and len(each) == depth]:
-        del stack[layers:]
-    for key, value in config.to_dict().items():
-        if isinstance(value, list) and len(value) == depth and key != "architectures":  # a value for each layer
-            setattr(config, key, value[:layers])
-    config.num_hidden_layers = layers
-    return encoder
+    return keep_layers(encoder, layers)

@@ -1,6 +1,10 @@
 # Sections 2 and 3.3 of Liu and Matsumoto. The paper gives no training schedule, so that is our default.
+# It reads whole blocks, so the windows are as long as the decoder's 1,024 positions allow.
 model: bart-ner
 backbone: facebook/bart-large
+max_length: 512
+max_target_length: 1024
+max_decoding_steps: 1024
 alpha: 0.5
 use_position_feature: true
 position_feature_size: 32

@@ -1,8 +1,11 @@
-# Section 4.2 of Zhao et al. The paper gives no batch size, epochs or warm-up length, so those are our defaults.
+# Section 4.2 of Zhao et al. Its "decay rate" of 0.05 is read as the share of the peak rate that each epoch takes away:
+# 20 epochs, after one of warm-up. The paper gives no batch size, so that is our default.
 model: erpr-mhs
 backbone: google-bert/bert-base-cased
 learning_rate: 5.0e-5
 head_learning_rate: 5.0e-5
+num_train_epochs: 21
+warmup_steps: 0.0476
 weight_decay: 0.0
 freeze_embeddings: false
 fusion: erpr
