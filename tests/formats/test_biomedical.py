@@ -178,3 +178,13 @@ def test_pubtator_counts_the_relations_whose_concepts_it_must_choose(tmp_path, c
     text = "1|t|A and B.\n1|a|\n1\t0\t1\tA\tGene\t649,650\n1\t6\t7\tB\tGene\t7\n1\tBind\t649\t7\n"
     write(read(save(tmp_path, "a.pubtator", text)), tmp_path / "b.pubtator")
     assert "perhaps not as the source did, in relations: 1" in caplog.text
+
+
+def test_predictions_written_as_pubtator_are_no_gold(tmp_path):
+    predicted = Document("Urea dissolves.", [Entity(0, 4, "Chemical", score=0.75)], id="1")
+    write([predicted], path := tmp_path / "found.pubtator")
+    assert read(path)[0].entities[0].score == 0.75
+    with pytest.raises(RelexError, match="nobody has corrected"):
+        read(path, gold=True)
+    path.write_text(path.read_text().replace("\trelex:score=0.7500", ""))
+    assert read(path, gold=True)[0].entities == (Entity(0, 4, "Chemical"),)

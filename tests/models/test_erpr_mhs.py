@@ -68,6 +68,15 @@ def test_training_on_all_pairs_learns_the_links_of_last_units():
     assert relex.score(extractor(tiny.DOCUMENTS), tiny.DOCUMENTS)["relation_f1"] == 1.0
 
 
+def test_row_1_has_a_bilstm_in_place_of_the_encoders_layers(tmp_path):
+    model, processor = tiny.build("erpr-mhs", lstm_layers=2, fusion="none", grc_weight=0.0)
+    assert len(model.lstm) == 2 and not model.backbone.encoder.layer
+    tiny.fit(model, processor, tiny.DOCUMENTS).save_pretrained(tmp_path, processor=processor)
+    extractor = relex.load(tmp_path, device="cpu")
+    assert relex.score(extractor(tiny.DOCUMENTS), tiny.DOCUMENTS)["relation_f1"] == 1.0
+    tiny.assert_same(extractor(tiny.DOCUMENTS), [extractor(document) for document in tiny.DOCUMENTS])
+
+
 def test_a_wrong_switch_is_refused():
     with pytest.raises(relex.RelexError, match="fusion must be erpr, apr or none, not 'rpr'"):
         tiny.build("erpr-mhs", fusion="rpr")

@@ -16,6 +16,7 @@ SUFFIXES = (".pubtator", ".txt")
 
 _PASSAGE = re.compile(r"\s*([^|\t]+)\|([taTA])\|(.*)", re.S)
 _MENTION = re.compile(r"[^\t]*\t([0-9]{1,18})\t[0-9]+\t([^\t]+)")
+_SCORE = re.compile(r"\s*relex:score=([01](?:\.[0-9]+)?)\s*$")  # a further column of a predicted mention
 _NUMBER = re.compile(r"\s*-?[0-9]+\s*")
 _BREAK = re.compile(r"[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]")
 
@@ -98,16 +99,21 @@ def _annotate(draft: Draft, name: str, cells: list[str]) -> None:
         draft.reading.note("Left out further columns of PubTator's relations", any(map(str.strip, cells[4:])))
         return
     _, start, end, quote, label, concept, *others = [*cells, *[""] * (6 - len(cells))]
-    draft.entity(name, [(typed(start, int, "its start"), typed(end, int, "its end"))], label, quote=quote or None)
+    score = next((float(match[1]) for match in map(_SCORE.match, others) if match), None)
+    span = typed(start, int, "its start"), typed(end, int, "its end")
+    draft.entity(name, [span], label, quote=quote or None, score=score)
     if stated := stated_concept(concept):
         draft.concept(name, stated)
-    draft.reading.note("Left out further columns of PubTator's mentions", any(map(str.strip, others)))
+    is_unread = any(cell.strip() and not _SCORE.match(cell) for cell in others)
+    draft.reading.note("Left out further columns of PubTator's mentions", is_unread)
 
 
 def write(documents: Iterable[Document], output: Output) -> None:
     with output.text() as file:
         for number, document in enumerate(documents, 1):
-            output.leave_out(document, "meta", "sentences", "pages", "fragments", "attributes", "scores")
+            output.leave_out(document, "meta", "sentences", "pages", "fragments", "attributes")
+            is_scored = any(relation.score is not None for relation in document.relations)
+            output.notes["Left out the relations' scores of documents"] += is_scored
             file.write("".join(f"{line}\n" for line in _lines(document, number, output)) + "\n")
 
 
@@ -129,7 +135,8 @@ def _lines(document: Document, number: int, output: Output) -> Iterator[str]:
     ]
     for entity, concept in zip(document.entities, concepts, strict=True):
         cells = entity.start, entity.end, text[entity.start : entity.end], _BREAK.sub(" ", entity.label), concept or "-"
-        yield "\t".join([id, *map(str, cells)])
+        score = [] if entity.score is None else [f"relex:score={entity.score:.4f}"]
+        yield "\t".join([id, *map(str, cells), *score])
     entities = [replace(each, concept=concept) for each, concept in zip(document.entities, concepts, strict=True)]
     as_read = Document(text, tuple(entities), document.relations, sections=_sections(cut, len(text)))
     for head, label, tail in between_concepts(as_read, output.notes):
