@@ -27,6 +27,7 @@ class Row:
     mode: str = "strict"
     published: Sequence[float] | None = None
     teachers: str | None = None
+    teacher_count: int = 1
 
     @property
     def recipe_path(self) -> Path:
@@ -37,6 +38,7 @@ class Row:
         """The run's name. Rows that train the same model share it."""
         recipe = yaml.safe_load(self.recipe_path.read_bytes())
         changes = {key: value for key, value in sorted(self.set.items()) if recipe.get(key) != value}
+        changes |= {"teachers": self.teacher_count} if self.teacher_count > 1 else {}
         names = (f"{key}-{str(value).rpartition('/')[2]}".lower() for key, value in changes.items())
         return "_".join([self.recipe, self.corpus, *names])
 
@@ -58,13 +60,14 @@ def splits_of(corpus: str, seed: int, data: Path) -> dict[str, list[Document]]:
     entry = PLAN["corpora"][corpus]
     splits = {split: read(paths) for split in SPLITS if (paths := paths_of(corpus, split, data))}
     if entry.get("unbroken"):
-        splits = {
-            split: [replace(document, text=document.text.replace("\n", " ")) for document in documents]
-            for split, documents in splits.items()
-        }
+        splits = {split: unbroken(documents) for split, documents in splits.items()}
     if size := entry.get("sets_of"):
         splits["train"] = splits["train"][size * (seed - 1) : size * seed]
     return splits
+
+
+def unbroken(documents: Sequence[Document]) -> list[Document]:
+    return [replace(document, text=document.text.replace("\n", " ")) for document in documents]
 
 
 def join_documents(documents: Sequence[Document], count: int) -> list[Document]:

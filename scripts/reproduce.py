@@ -15,7 +15,7 @@ from typing import Annotated, Any
 
 import numpy as np
 import typer
-from experiments import HERE, PLAN, SPLITS, Row, hardware, join_documents, paths_of, rows_of, splits_of
+from experiments import HERE, PLAN, SPLITS, Row, hardware, join_documents, paths_of, rows_of, splits_of, unbroken
 from fetching import SOURCES, fetch_corpus
 
 import modeling_relex as relex
@@ -78,7 +78,7 @@ def run(
 
 
 def teachers_of(row: Row, runs: Path) -> list[Path]:
-    return [runs / row.teachers / f"seed-{seed}" for seed in SEEDS] if row.teachers else []
+    return [runs / row.teachers / f"seed-{seed}" for seed in SEEDS[: row.teacher_count]] if row.teachers else []
 
 
 def run_once(row: Row, seed: int, data: Path, folder: Path, **overrides: Any) -> None:
@@ -94,6 +94,7 @@ def run_once(row: Row, seed: int, data: Path, folder: Path, **overrides: Any) ->
     for name in sorted({"plain"} | {other.view for other in rows_of(*PLAN["tables"]) if other.run == row.run}):
         view = PLAN["views"][name]
         gold = join_documents(test, view["join"]) if "join" in view else test
+        gold = unbroken(gold) if view.get("unbroken") else gold
         if "texts" in view:
             gold = [relex.Document(item.text) for item in relex.read(paths_of(view["texts"], "test", data)[0])]
         extractor = relex.load(model, backend="torch", **view.get("load", {}))

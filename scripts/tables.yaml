@@ -1,6 +1,7 @@
 # What scripts/reproduce.py runs. A row names a file of recipes/, a corpus, and what it changes in the recipe (`set`).
 # It is scored on the test split, in the `view` and `mode` that it names. A table's `every` applies to all its rows.
-# `teachers` names an earlier row's run, whose three seeds this one is distilled from. A table `shows` F1, what was
+# `teachers` names an earlier row's run, from whose first `teacher_count` seeds this one is distilled.
+# A table `shows` F1, what was
 # `found` or the `gap` of the scores. A corpus without dev data keeps the last step. In an `unbroken` one, line breaks
 # become spaces. With `sets_of`, seed 1 learns from so many first documents, seed 2 from the next, and so on.
 # `published` is entity and relation F1 as the paper prints them. `plot` names the setting that a table sweeps.
@@ -60,6 +61,7 @@ views:  # ways to run the same weights
   no-grammar: {load: {constrained: false}}
   no-vote: {load: {use_pair_vote: false}}
   articles: {join: 20}
+  unbroken: {unbroken: true}
   scierc-texts: {texts: scierc}  # another corpus's test texts, in which there is nothing to find
   conll04-texts: {texts: conll04}
 
@@ -92,6 +94,7 @@ tables:
     rows:
       - {label: "SOFC, MiniLM-L6"}
       - {label: The same weights without the gate, view: no-gate}
+      - {label: The same weights on texts without line breaks, view: unbroken}
       - {label: "SOFC without line breaks, MiniLM-L6", corpus: sofc-unbroken}
       - {label: "SOFC, roberta-base", recipe: span-pair}
       - {label: The same weights without the gate, recipe: span-pair, view: no-gate}
@@ -102,11 +105,12 @@ tables:
       - {label: The same weights without the gate, recipe: span-pair, corpus: mspt-negatives, view: no-gate}
 
   distill:
-    title: Students of three roberta-base models, CoNLL04
+    title: Students of roberta-base models, CoNLL04
     every: {recipe: distill, corpus: conll04-news, teachers: span-pair_conll04}
     rows:
-      - {label: MiniLM-L6}
-      - {label: "roberta-base, 6 layers", set: {layers: 6}}
+      - {label: "MiniLM-L6, from one teacher"}
+      - {label: "MiniLM-L6, from three", teacher_count: 3}
+      - {label: "roberta-base with 6 layers, from three", teacher_count: 3, set: {layers: 6}}
 
   few:
     title: Ten annotated documents of MSPT, MiniLM-L6 (each seed has other documents)
