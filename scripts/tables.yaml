@@ -1,9 +1,8 @@
 # What scripts/reproduce.py runs. A row names a file of recipes/, a corpus, and what it changes in the recipe (`set`).
 # It is scored on the test split, in the `view` and `mode` that it names. A table's `every` applies to all its rows.
-# `teachers` names an earlier row's run, from whose first `teacher_count` seeds this one is distilled.
-# A table `shows` F1, what was
-# `found` or the `gap` of the scores. A corpus without dev data keeps the last step. In an `unbroken` one, line breaks
-# become spaces. With `sets_of`, seed 1 learns from so many first documents, seed 2 from the next, and so on.
+# `teachers` names an earlier row's run, from whose first `teacher_count` seeds this one is distilled. A table `shows`
+# F1, what was `found` or the `gap` of the scores. A corpus without dev data keeps the last step. In an `unbroken` one,
+# line breaks become spaces. With `sets_of`, seed 1 learns from so many first documents, seed 2 from the next, and so on.
 # `published` is entity and relation F1 as the paper prints them. `plot` names the setting that a table sweeps.
 
 corpora:  # paths under --data
@@ -99,6 +98,10 @@ tables:
       - {label: "SOFC, roberta-base", recipe: span-pair}
       - {label: The same weights without the gate, recipe: span-pair, view: no-gate}
       - {label: "SOFC without line breaks, roberta-base", recipe: span-pair, corpus: sofc-unbroken}
+      - label: "The same, with 5 epochs in place of 11, and the last step kept"
+        recipe: span-pair
+        corpus: sofc-unbroken
+        set: {num_train_epochs: 5, eval_strategy: "no"}
       - {label: "MSPT with papers as negatives, MiniLM-L6", corpus: mspt-negatives}
       - {label: The same weights without the gate, corpus: mspt-negatives, view: no-gate}
       - {label: "MSPT with papers as negatives, roberta-base", recipe: span-pair, corpus: mspt-negatives}
