@@ -148,20 +148,22 @@ def collect(runs: Path, cards: Path) -> None:
 
 @app.command()
 def report(results: Path, output: Annotated[Path, typer.Option(help="A Markdown page. Plots go beside it.")]) -> None:
-    """Write each table that has results in RESULTS. What the page has above its marker line stays."""
+    """Write each table that has results of its own in RESULTS. What the page has above its marker line stays."""
     page = output.read_text(encoding="utf-8") if output.exists() else "# Results"
     lines, waiting = [page.partition(MARKER)[0].rstrip(), "", MARKER], []
+    shown: set[tuple[str, str]] = set()
     for name, table in PLAN["tables"].items():
         rows = [(row, load_results(results / row.run)) for row in rows_of(name)]
-        if not any(seeds for _, seeds in rows):
+        if not (new := {(row.run, row.view) for row, seeds in rows if seeds} - shown):
             waiting.append(f"`{name}`")
             continue
+        shown |= new
         lines += ["", f"## {table['title']}", "", *LAYOUTS[table.get("shows", "f1")](rows)]
         if "plot" in table:
             plot(rows, table["plot"], output.with_name(f"{name}.png"))
             lines += ["", f"![F1 against {table['plot']}]({name}.png)"]
     if waiting:
-        lines += ["", "## Not run", "", f"These tables have recipes and no results: {', '.join(waiting)}."]
+        lines += ["", "## Not run", "", f"These tables have recipes, and no runs of their own: {', '.join(waiting)}."]
     save(output, "\n".join(lines))
 
 

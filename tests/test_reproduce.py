@@ -95,7 +95,7 @@ def test_the_gap_is_the_mean_over_bins_of_score_against_precision():
 
 
 def test_finished_runs_are_skipped_and_reported_with_their_spread(data, tmp_path, backbone_folder):
-    row, runs, page = next(rows_of("erpr-figure-5")), tmp_path / "runs", tmp_path / "results.md"
+    row, runs, page = list(rows_of("erpr-figure-5"))[1], tmp_path / "runs", tmp_path / "results.md"
     for seed, f1 in ((1, 0.6), (2, 0.7)):
         result = run_tiny(row, seed, data, runs, backbone_folder)
         result["test"]["plain"]["strict"]["relations"]["f1"] = f1
