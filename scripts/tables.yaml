@@ -111,7 +111,7 @@ tables:
     title: Students of roberta-base models, CoNLL04
     every: {recipe: distill, corpus: conll04-news, teachers: span-pair_conll04}
     rows:
-      - {label: "MiniLM-L6, from one teacher"}
+      - {label: "MiniLM-L6, from one teacher, 5 epochs a stage", set: {num_train_epochs: 5}}
       - {label: "MiniLM-L6, from three", teacher_count: 3}
       - {label: "roberta-base with 6 layers, from three", teacher_count: 3, set: {layers: 6}}
 
