@@ -15,7 +15,7 @@ from ..metrics.scoring import score
 
 FEW_EMPTY = 200  # sentences
 FEW_IN_DEV = 100  # relations, or entities for a model without relations
-THRESHOLDS = np.arange(-5, 0.1, 0.25)
+THRESHOLDS = np.arange(-5, 0.1, 0.25)  # above even odds, it drops passages that are worded unlike the dev data
 MOST_LOSS = 0.005  # of dev relation F1
 PRICE = 0.05  # the F1 that skipping all empty text is worth
 MOST_PASSED = 0.7  # of the empty text; a gate that passes more is not worth its risk
