@@ -13,6 +13,7 @@ from ..data.splits import as_documents
 from ..loading import load
 from ..metrics.scoring import score
 from . import run
+from .margins import read_margins, text_key
 from .progress import say
 from .starting import Source
 
@@ -44,17 +45,26 @@ def distill(
     if backbone is not None and layers is not None:
         raise RelexError("The student is either --backbone, or --layers of the teacher. Give only one of them.")
     gold = as_documents(dev, "dev", **reading or {})
-    symmetric = {label for name in names for label in load(name, device="cpu").model.config.symmetric_labels}
+    symmetric = {label for name in names for label in _inspect(name, gold)}
     start = {"backbone": backbone or SMALL_BACKBONE} if layers is None else {"from_model": names[0], "layers": layers}
     options = {"symmetric": sorted(symmetric), "reading": reading, **start, **options}
     student = run.train(train, dev, output_dir=output_dir, unlabelled=unlabelled, teachers=names, **options)
     if PartialState().is_main_process:
-        say(f"{'On the dev data':<17}{'entity F1':>10}{'relation F1':>13}{'sentences/s':>13}")
+        say(f"{'On the dev data':<17}{'entity F1':>10}{'relation F1':>13}{'sentences/s':>13}  model")
         for role, name in [*(("teacher", name) for name in names), ("student", output_dir)]:
             entities, relations, speed = _trial(load(name, device=student.device, backend="torch"), gold)
             say(f"{role:<17}{100 * entities:>10.1f}{100 * relations:>13.1f}{speed:>13,.0f}  {name}")
         say("These speeds are torch's. On a CPU, `relex optimize` makes either faster.")
     return student
+
+
+def _inspect(name: Source, dev: list[Document]) -> Sequence[str]:
+    """A teacher's symmetric labels. Says if its folder shows that it was trained on dev texts."""
+    model = load(name, device="cpu", backend="torch").model
+    learned = read_margins(model.source_folder)
+    if (seen := sum(text_key(document) in learned for document in dev)) and PartialState().is_main_process:
+        say(f"{name} was trained on {seen} of the {len(dev)} dev texts, which flatters its dev score.")
+    return model.config.symmetric_labels
 
 
 def _trial(extractor: RelationExtractionPipeline, gold: list[Document]) -> tuple[float, float, float]:

@@ -41,6 +41,7 @@ class Lessons:
         student = _finished(early, folder, "student", description)
         record: Mapping[str, Any] = {
             "model_labelled": count_labels(labelled) | {"teachers": len(self.teachers)},
+            "layers": stage.start.layers,
             "continued": stage.start.continued is not None,
         }
         _say("Last stage: the annotations alone.")

@@ -85,13 +85,15 @@ class Stage:
         """Train, and put the finished model into a folder that is being held for writing."""
         start, old = self.start, self._old_config()
         if trainer.is_world_process_zero():
-            announce(trainer, start.name, start.source, old, self.data)
+            source = f"the lowest {start.layers} layers of {start.source}" if start.layers else start.source
+            announce(trainer, start.name, source, old, {**self.data, "model-labelled": list(self.labelled)})
         trainer.accelerator.wait_for_everyone()
         margins = RecordMargins(trainer, self.data["train"], start.continued)
         _fit(trainer, folder.last_checkpoint())
         _score_and_gate(trainer, self.data)
         if trainer.is_world_process_zero():
-            summary = summarize(trainer, start.name, start.source, old is not None, self.data) | dict(self.record)
+            summary = summarize(trainer, start.name, start.source, old is not None, self.data)
+            summary |= {"layers": start.layers, **self.record}
             with folder.finishing() as staged, quiet():
                 trainer.model.save_pretrained(staged, processor=trainer.processing_class)
                 Path(staged, SUMMARY_NAME).write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")

@@ -90,7 +90,7 @@ def test_the_summary_says_how_much_the_gate_passed(predict, trained):
     model, texts = with_gate(trained("span-pair"), Path("gated")), ["--text", DRIED, "--text", MIXED]
     documents, said = predict(*texts, model=model)
     assert [len(document.entities) for document in documents] == [3, 0]
-    assert f"The gate passed {len(DRIED) / len(DRIED + MIXED):.1%} of the text" in said
+    assert f"The model read {len(DRIED) / len(DRIED + MIXED):.1%} of the text" in said
     documents, said = predict(*texts, "--set", "use_gate=false", model=model)
     assert [len(document.entities) for document in documents] == [3, 4] and "gate" not in said
 

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 
 import invented
 import pytest
@@ -12,6 +13,7 @@ from modeling_relex.cli import main
 from modeling_relex.data.raw_text import choose_unlabelled
 from modeling_relex.data.voting import majority
 from modeling_relex.training import lessons
+from modeling_relex.training.margins import MARGINS_NAME, text_key
 
 
 def steps(seed, count):
@@ -44,7 +46,17 @@ def test_a_student_with_fewer_layers_learns_what_only_the_teacher_knew(teacher, 
     assert relex.score(student(steps(5, 30)), steps(5, 30))["relation_f1"] > 0.9
     assert "sentences/s" in said and "\nteacher " in said and "\nstudent " in said and "too high" not in said
     assert not summary(tmp_path / "student")["continued"] and not (tmp_path / "student" / "checkpoints").exists()
-    assert "model-labelled texts" in (tmp_path / "student" / "README.md").read_text(encoding="utf-8")
+    card = (tmp_path / "student" / "README.md").read_text(encoding="utf-8")
+    assert "model-labelled texts" in card and "only the lowest 1 of the layers" in card
+    assert "from the lowest 1 layers of" in said and " model-labelled. " in said and "was trained on" not in said
+
+
+def test_dev_texts_that_the_teacher_learned_are_counted(teacher, tmp_path, capsys):
+    copy, dev = shutil.copytree(teacher, tmp_path / "teacher"), steps(2, 5)
+    (copy / MARGINS_NAME).write_text(json.dumps({text_key(dev[0]): []}))
+    settings = tiny.settings("span-pair", 1)
+    relex.distill(copy, steps(1, 3), dev, steps(3, 9), output_dir=tmp_path / "student", layers=1, **settings)
+    assert "was trained on 1 of the 5 dev texts" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,8 @@ def summarize(tally: Tally, job: Job) -> None:
     if tally["characters"]:
         text = "the text since resuming" if tally["resumed"] else "the text"
         share = tally["passed"] / tally["characters"]
-        logger.info("The gate passed %s of %s to the model. --set use_gate=false passes all.", f"{share:.1%}", text)
+        rest = "Its gate skipped the rest as unlikely to hold results; --set use_gate=false reads all."
+        logger.info("The model read %s of %s. %s", f"{share:.1%}", text, rest)
     if job.sections and "other" not in job.sections:  # which covers all text outside sections
         _say_what_sections_left_out(tally, " or ".join(job.sections))
     if job.given and tally["documents"] and not tally["entities"]:
