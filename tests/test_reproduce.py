@@ -76,7 +76,8 @@ def test_each_recipe_trains_and_is_scored_against_all_gold(row, data, tmp_path, 
     counts = result["test"]["plain"]["strict"]["relations"]
     assert counts["tp"] + counts["fn"] == sum(len(document.relations) for document in gold) > 0
     recipe = read_recipe(row.recipe_path)
-    recipe.pop("num_train_epochs", None)  # max_steps beats it
+    for key in ("num_train_epochs", "max_decoding_steps"):  # `run_tiny` has its own
+        recipe.pop(key, None)
     assert all(result["settings"][key] == recipe[key] for key in recipe.keys() & result["settings"].keys())
 
 
