@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 BITS = 18  # of a feature's number
+NEIGHBOURS = 2  # sentences on each side that have a say, since results come in clusters
+NEIGHBOURHOOD_SHARE = 0.4  # of the logit that decides
 
 _ALPHABETS = 0x2000  # above this code point, each character is a word
 _SPACE, _LETTER, _DIGIT, _MARK = range(4)
@@ -26,6 +28,12 @@ class Features(NamedTuple):
     numbers: np.ndarray
     sentences: np.ndarray  # the sentence of each number
     sizes: np.ndarray
+
+    def distinct(self) -> "Features":
+        """Each feature once in a sentence, so that a table's row does not count for its many numbers."""
+        keys = np.sort(self.sentences << BITS | self.numbers)
+        keys = keys[np.diff(keys, prepend=-1) != 0]
+        return Features(keys % 2**BITS, keys >> BITS, self.sizes)
 
 
 def sentence_features(text: str, starts: np.ndarray) -> Features:
@@ -81,7 +89,7 @@ class Gate:
 
     def passes(self, features: Features, paragraphs: np.ndarray, reach: int) -> np.ndarray:
         """Which sentences pass, or lie less than `reach` words and marks from one of their paragraph that does."""
-        passed = self.logits(features) >= self.threshold
+        passed = _with_neighbours(self.logits(features.distinct())) >= self.threshold
         if not reach or not passed.any():
             return passed
         ends = features.sizes.cumsum() + reach * paragraphs  # which puts other paragraphs out of reach
@@ -89,3 +97,10 @@ class Gate:
         behind = np.maximum.accumulate(np.where(passed, ends, -reach))
         ahead = np.minimum.accumulate(np.where(passed, starts, ends[-1] + reach)[::-1])[::-1]
         return (starts - behind < reach) | (ahead - ends < reach)
+
+
+def _with_neighbours(logits: np.ndarray) -> np.ndarray:
+    """Each logit, drawn towards the mean of those around it."""
+    sums, places = np.append(0, logits.cumsum()), np.arange(len(logits))
+    firsts, ends = (places - NEIGHBOURS).clip(min=0), (places + NEIGHBOURS + 1).clip(max=len(logits))
+    return logits + NEIGHBOURHOOD_SHARE * ((sums[ends] - sums[firsts]) / (ends - firsts) - logits)

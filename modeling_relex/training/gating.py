@@ -15,9 +15,8 @@ from ..metrics.scoring import score
 
 FEW_EMPTY = 200  # sentences
 FEW_IN_DEV = 100  # relations, or entities for a model without relations
-THRESHOLDS = np.arange(-5, 0.1, 0.25)  # above even odds, it drops passages that are worded unlike the dev data
-MOST_LOSS = 0.005  # of dev relation F1
-PRICE = 0.05  # the F1 that skipping all empty text is worth
+THRESHOLDS = np.arange(-40, 1) / 10  # above even odds, it drops passages that are worded unlike the dev data
+MOST_LOSS = 0.005  # of dev relation F1 against no gate, and of the mean of both F1 against the best gate
 MOST_PASSED = 0.7  # of the empty text; a gate that passes more is not worth its risk
 
 
@@ -34,21 +33,22 @@ def fit_gate(
     kind = "relations" if processor.learned.relation_labels else "entities"
     if (count := sum(len(getattr(document, kind)) for document in data["dev"])) < FEW_IN_DEV:
         return None, f"There is no gate to skip empty text: it takes {FEW_IN_DEV} dev {kind} to trust one, not {count}."
-    gate = fit_classifier(joined([each.features for each in taught]), annotated, ~annotated)
+    gate = fit_classifier(joined([each.features.distinct() for each in taught]), annotated, ~annotated)
     texts, found = dev + negatives[:unseen], list(map(Document.from_dict, predictions))
     empty = np.concatenate([np.diff(each.edges) * ~each.annotated() for each in texts])
 
     def trial(threshold: float) -> tuple[float, float, float]:
-        """Relation F1, merit, and the share of the empty text that passes."""
+        """Relation F1, its mean with entity F1, and the share of the empty text that passes."""
         passed = [processor.passes(each, replace(gate, threshold=threshold)) for each in texts]
         kept = [_within(*triple) for triple in zip(found, dev, passed, strict=False)]
         scores = score(kept, data["dev"], symmetric=processor.learned.symmetric_labels)
         share = empty[np.concatenate(passed)].sum() / max(1, empty.sum())
-        return scores["relation_f1"], (scores["entity_f1"] + scores["relation_f1"]) / 2 - PRICE * share, share
+        return scores["relation_f1"], (scores["entity_f1"] + scores["relation_f1"]) / 2, share
 
     trials = {float(threshold): trial(threshold) for threshold in (-np.inf, *THRESHOLDS)}
     harmless = [threshold for threshold, (f1, _, _) in trials.items() if f1 >= trials[-np.inf][0] - MOST_LOSS]
-    best = max(harmless, key=lambda threshold: trials[threshold][1])
+    least = max(trials[threshold][1] for threshold in harmless) - MOST_LOSS
+    best = max(threshold for threshold in harmless if trials[threshold][1] >= least)
     if not empty.sum() > 0 or trials[best][2] > MOST_PASSED:
         return None, "There is no gate to skip empty text: none skipped much of it without costing dev F1."
     return replace(gate, threshold=best), f"The gate passes {trials[best][2]:.0%} of the held-out empty text."
