@@ -51,6 +51,7 @@ class Output:
             "scores": any(
                 item.score is not None for items in (document.entities, document.relations) for item in items
             ),
+            "relations' scores": any(relation.score is not None for relation in document.relations),
         }
         named = {"attributes": "attributes, such as negations,"}
         self.notes.update(f"Left out the {named.get(part, part)} of documents" for part in parts if counts[part])

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 from accelerate import PartialState
@@ -45,7 +45,12 @@ def distill(
     if backbone is not None and layers is not None:
         raise RelexError("The student is either --backbone, or --layers of the teacher. Give only one of them.")
     gold = as_documents(dev, "dev", **reading or {})
-    symmetric = {label for name in names for label in _inspect(name, gold)}
+    symmetric = set[str]()
+    for name in names:
+        teacher = load(name, device="cpu", backend="torch").model  # whole, so that a broken one is refused at once
+        symmetric.update(teacher.config.symmetric_labels)
+        _say_if_flattered(name, read_margins(teacher.source_folder), gold)
+        del teacher
     start = {"backbone": backbone or SMALL_BACKBONE} if layers is None else {"from_model": names[0], "layers": layers}
     options = {"symmetric": sorted(symmetric), "reading": reading, **start, **options}
     student = run.train(train, dev, output_dir=output_dir, unlabelled=unlabelled, teachers=names, **options)
@@ -58,13 +63,10 @@ def distill(
     return student
 
 
-def _inspect(name: Source, dev: list[Document]) -> Sequence[str]:
-    """A teacher's symmetric labels. Says if its folder shows that it was trained on dev texts."""
-    model = load(name, device="cpu", backend="torch").model
-    learned = read_margins(model.source_folder)
+def _say_if_flattered(name: Source, learned: Container[str], dev: list[Document]) -> None:
+    """`learned` has the keys of the texts that a teacher was trained on."""
     if (seen := sum(text_key(document) in learned for document in dev)) and PartialState().is_main_process:
         say(f"{name} was trained on {seen} of the {len(dev)} dev texts, which flatters its dev score.")
-    return model.config.symmetric_labels
 
 
 def _trial(extractor: RelationExtractionPipeline, gold: list[Document]) -> tuple[float, float, float]:

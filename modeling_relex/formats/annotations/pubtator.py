@@ -111,9 +111,7 @@ def _annotate(draft: Draft, name: str, cells: list[str]) -> None:
 def write(documents: Iterable[Document], output: Output) -> None:
     with output.text() as file:
         for number, document in enumerate(documents, 1):
-            output.leave_out(document, "meta", "sentences", "pages", "fragments", "attributes")
-            is_scored = any(relation.score is not None for relation in document.relations)
-            output.notes["Left out the relations' scores of documents"] += is_scored
+            output.leave_out(document, "meta", "sentences", "pages", "fragments", "attributes", "relations' scores")
             file.write("".join(f"{line}\n" for line in _lines(document, number, output)) + "\n")
 
 
