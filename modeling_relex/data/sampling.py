@@ -1,7 +1,7 @@
 """The windows of an epoch: all annotated ones, and a fresh draw of those with nothing to extract."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ def batch_keys(batch: Mapping[str, torch.Tensor]) -> list[str]:
     return [window_key(row[:length]) for row, length in zip(rows, lengths, strict=True)]
 
 
-def count_tokens(features: Sequence[Feature]) -> int:
+def count_tokens(features: Iterable[Feature]) -> int:
     return sum(len(feature["input_ids"]) for feature in features)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from transformers import PrinterCallback, TrainerCallback, set_seed
+from transformers import PrinterCallback, set_seed
 
 from ..core.document import Document, RelexError
 from ..core.uploading import SUMMARY_NAME
@@ -19,20 +19,12 @@ from .arguments import RelexTrainingArguments
 from .gating import fit_gate
 from .margins import RecordMargins
 from .output import OutputFolder
+from .pacing import FinishWithCheckpoint, SpareEvaluations
 from .progress import ShowProgress, say
 from .settings import Settings
 from .starting import Start
 from .summary import summarize
 from .trainer import RelexTrainer
-
-
-class FinishWithCheckpoint(TrainerCallback):
-    """Evaluates and saves the last step, whatever the interval."""
-
-    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        if state.global_step >= state.max_steps:
-            control.should_log, control.should_evaluate = True, args.eval_strategy != "no"
-            control.should_save = args.save_strategy != "no"
 
 
 @dataclass(frozen=True)
@@ -71,7 +63,7 @@ class Stage:
             arguments = RelexTrainingArguments(str(folder.checkpoints), **values)
         except (ValueError, TypeError) as error:
             raise RelexError(f"The training settings do not fit together: {error}") from error
-        return RelexTrainer(
+        trainer = RelexTrainer(
             network,
             arguments,
             processing_class=processor,
@@ -80,6 +72,9 @@ class Stage:
             negatives=negative_features(processor, data["negatives"], data["train"], arguments.seed),
             callbacks=[FinishWithCheckpoint()],
         )
+        if data["dev"] and not chosen.arguments.keys() & {"eval_strategy", "eval_steps", "save_strategy", "save_steps"}:
+            trainer.add_callback(SpareEvaluations(trainer))
+        return trainer
 
     def run(self, trainer: RelexTrainer, folder: OutputFolder) -> None:
         """Train, and put the finished model into a folder that is being held for writing."""

@@ -63,6 +63,21 @@ def test_little_dev_data_gives_no_gate(tmp_path, backbone_folder, capsys):
     assert "it takes 100 dev relations to trust one, not 10" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("dev", "settings", "expected"),
+    [
+        (tiny.DOCUMENTS[:1], {}, list(range(2, 21, 2))),
+        (papers(2, 3), {}, [10, 20]),
+        (papers(2, 3), {"eval_steps": 5}, [5, 10, 15, 20]),
+    ],
+)
+def test_large_dev_data_is_scored_less_often_unless_asked(dev, settings, expected, tmp_path, backbone_folder):
+    options = {"backbone": backbone_folder("bert"), "epochs": 20, "per_device_train_batch_size": 64, **settings}
+    relex.train(tiny.DOCUMENTS, dev, output_dir=tmp_path, **options)
+    history = json.loads((tmp_path / "training_summary.json").read_bytes())["history"]
+    assert sorted({entry["step"] for entry in history}) == expected
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_an_epoch_is_sized_by_the_annotated_part(name, tmp_path):
     def plan(empty_papers):
