@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 INPUT = "embeddings"
 FORMAT = 2  # of an export. The first had no number, and its int8 scales were shared by a batch.
 CALL_TOKENS = 256  # for each thread: few enough for the states to stay in a core's cache
+STREAM_TOKENS = 1024  # in a batch: few enough for the streams to finish at about the same time
 BACKENDS = ("auto", "torch", "onnx")
 INSTALL = 'Install the extra with `pip install ".[onnx]"` in the project\'s folder.'
 
@@ -54,7 +55,8 @@ class OnnxEncoder:
         extractor.model.encoder_runtime = self
         if self.threads > 1:
             extractor.streams = self._map
-            extractor.batches_ahead = max(extractor.batches_ahead, 4 * self.threads)
+            extractor.batch_tokens = STREAM_TOKENS
+            extractor.batches_ahead = 8 * self.threads
 
     def _map(self, function: Callable[[Any], Any], batches: Sequence[Any]) -> Iterator[Any]:
         if len(batches) < max(2, self.threads // 2):
