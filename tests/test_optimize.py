@@ -174,6 +174,13 @@ def test_an_export_of_other_weights_is_never_used(optimized, folder):
         relex.load(folder, backend="onnx")
 
 
+def test_predict_says_when_it_uses_the_export(optimized, capsys):
+    for backend, expected in (("auto", True), ("torch", False)):
+        with pytest.raises(SystemExit, match="0"):
+            main(["predict", str(optimized), "--text", TEXTS[0], "--device", "cpu", "--backend", backend])
+        assert ("Using the model's int8 ONNX export." in capsys.readouterr().err) == expected
+
+
 def test_an_export_that_depends_on_the_batch_is_never_used(folder, caplog):
     record = json.loads((folder / "optimized.json").read_text())
     del record["format"]

@@ -134,6 +134,7 @@ def use_export(extractor: RelationExtractionPipeline, name: str, required: bool)
         problem = f"The ONNX export in {name} was not made from its present weights. Run `relex optimize` again."
     else:
         OnnxEncoder(export, torch.get_num_threads()).attach(extractor)
+        logger.info("Using the model's %s ONNX export.", record.get("kept"))
         return
     if required:
         raise RelexError(problem)
