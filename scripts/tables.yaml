@@ -102,6 +102,8 @@ tables:
         recipe: span-pair
         corpus: sofc-unbroken
         set: {num_train_epochs: 5, eval_strategy: "no"}
+      - {label: "SOFC, erpr-mhs on MiniLM-L6, 5 epochs", recipe: erpr-mhs-small, set: {num_train_epochs: 5}}
+      - {label: "SOFC, bart-ner on t5-small, 5 epochs", recipe: bart-ner-t5, set: {num_train_epochs: 5}}
       - {label: "MSPT with papers as negatives, MiniLM-L6", corpus: mspt-negatives}
       - {label: The same weights without the gate, corpus: mspt-negatives, view: no-gate}
       - {label: "MSPT with papers as negatives, roberta-base", recipe: span-pair, corpus: mspt-negatives}
