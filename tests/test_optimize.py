@@ -145,7 +145,7 @@ def test_auto_uses_the_export_in_streams_and_keeps_the_order(optimized):
 def test_streams_lose_no_result_to_a_later_bad_input(optimized):
     extractor, found = relex.load(optimized, device="cpu"), []
     OnnxEncoder(optimized / "encoder.onnx", 2).attach(extractor)
-    threads, groups = torch.get_num_threads(), [TEXTS[0] * 14] * 3  # each of these fills one
+    threads, groups = torch.get_num_threads(), [TEXTS[0] * 28] * 3  # each of these fills one
     with pytest.raises(relex.RelexError, match="position 3"):
         found.extend(extractor(iter([*groups, None]), batch_tokens=16))
     torch.set_num_threads(threads)

@@ -11,6 +11,7 @@ from .trainer import RelexTrainer
 SCORING_SHARE = 0.1  # of the work of learning
 LEARNING_COST = 3  # of a token, against reading it
 LONGEST_GAP = 5  # in checkpoints
+FEW_TOKENS = 20_000  # less dev data is scored in seconds, and always
 
 
 class FinishWithCheckpoint(TrainerCallback):
@@ -30,11 +31,11 @@ class SpareEvaluations(TrainerCallback):
 
     def __init__(self, trainer: RelexTrainer) -> None:
         processor = trainer.processing_class
-        dev = sum(count_tokens(processor.encode(processor.layout(document))) for document in trainer.eval_dataset)
-        self.cost = dev / (LEARNING_COST * count_tokens(trainer.train_dataset))  # of an evaluation, in epochs
+        self.dev = sum(count_tokens(processor.encode(processor.layout(document))) for document in trainer.eval_dataset)
+        self.cost = self.dev / (LEARNING_COST * count_tokens(trainer.train_dataset))  # of an evaluation, in epochs
 
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        if control.should_evaluate:
+        if control.should_evaluate and self.dev >= FEW_TOKENS:
             checkpoints = math.ceil(state.max_steps / state.eval_steps)
             gap = math.ceil(checkpoints * self.cost / (SCORING_SHARE * state.num_train_epochs))
             to_come = checkpoints - math.ceil(state.global_step / state.eval_steps)

@@ -13,7 +13,7 @@ import modeling_relex as relex
 from modeling_relex.core.calibration import calibrated, calibrated_score, raw_score
 from modeling_relex.data.sampling import EpochWindows, split_empty, window_key
 from modeling_relex.loading import MODELS
-from modeling_relex.training import watching
+from modeling_relex.training import pacing, watching
 from modeling_relex.training.calibrating import fit_calibration
 
 
@@ -71,7 +71,8 @@ def test_little_dev_data_gives_no_gate(tmp_path, backbone_folder, capsys):
         (papers(2, 3), {"eval_steps": 5}, [5, 10, 15, 20]),
     ],
 )
-def test_large_dev_data_is_scored_less_often_unless_asked(dev, settings, expected, tmp_path, backbone_folder):
+def test_large_dev_data_is_scored_less_often(dev, settings, expected, tmp_path, backbone_folder, monkeypatch):
+    monkeypatch.setattr(pacing, "FEW_TOKENS", 1)
     options = {"backbone": backbone_folder("bert"), "epochs": 20, "per_device_train_batch_size": 64, **settings}
     relex.train(tiny.DOCUMENTS, dev, output_dir=tmp_path, **options)
     history = json.loads((tmp_path / "training_summary.json").read_bytes())["history"]
